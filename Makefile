@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint types
+
+demo: $(VENV)/.installed
+	$(BIN)/restyle transfer "The soup was AWFUL, and the waiter was rude." --to positive
+	$(BIN)/restyle transfer "I love this place! It was an amazing dinner." --to negative
+
+test: lint types
+	$(BIN)/pytest -q
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy can't follow setup.py's folder mapping, so it reads a tree of links in the installed shape.
+types: $(VENV)/.installed-dev
+	rm -rf build/typed && mkdir -p build/typed/restyle
+	ln -s "$(CURDIR)"/src/restyle/*.py build/typed/restyle/
+	for marker in */__init__.py; do ln -s "$(CURDIR)/$${marker%/*}" build/typed/restyle/; done
+	MYPYPATH=build/typed $(BIN)/mypy -p restyle
+
+$(VENV)/.installed: pyproject.toml setup.py
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python .ci/install_torch.py $(TORCH)
+	$(BIN)/pip install -q -e .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/pip install -q -e ".[demo,dev]"
+	touch $@

@@ -1,0 +1,1 @@
+"""What every model shares: words, edits, the guide, base classes and checkpoints."""

@@ -1,0 +1,9 @@
+"""Errors that a user can fix. Each message names the cause and the fix, on one line."""
+
+
+class InputError(ValueError):
+    """A text, option or file that can't be used as given."""
+
+
+class CheckpointError(OSError):
+    """A model, or the backbone it needs, is missing or damaged."""

@@ -1,0 +1,1 @@
+"""Scores for style transfer, as `evaluate` modules."""

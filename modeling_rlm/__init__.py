@@ -1,0 +1,1 @@
+"""The Replacing Language Model (Cheng and Li, 2022)."""

@@ -1,0 +1,1 @@
+"""The bundled checkpoints, one folder each."""

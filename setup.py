@@ -1,0 +1,34 @@
+"""Install each top-level source folder as `restyle.<folder>`; the metadata is in pyproject.toml.
+
+`pipelines` and `scripts` are other people's import names, so they can't be installed as they are.
+"""
+
+from pathlib import Path
+
+from setuptools import setup
+
+FOLDERS = [
+    "core",
+    "corpora",
+    "metrics",
+    "modeling_rlm",
+    "pipelines",
+    "pretrained",
+    "publishing",
+    "scripts",
+    "training",
+]
+
+packages = {"restyle": "src/restyle"}
+for folder in FOLDERS:
+    for marker in sorted(Path(folder).rglob("__init__.py")):
+        packages[".".join(["restyle", *marker.parent.parts])] = marker.parent.as_posix()
+
+setup(
+    packages=list(packages),
+    package_dir=packages,
+    package_data={
+        "": ["py.typed", "*.html", "*.css", "*.js", "*.jinja"],
+        "restyle.pretrained": ["*/*"],
+    },
+)

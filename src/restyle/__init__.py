@@ -1,0 +1,1 @@
+"""Text style transfer that leaves everything else alone."""

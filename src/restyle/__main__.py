@@ -1,0 +1,40 @@
+"""The `restyle` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from .core.errors import InputError
+from .scripts import demo, evaluate, train, transfer
+
+COMMANDS = {"transfer": transfer, "train": train, "evaluate": evaluate, "demo": demo}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="restyle", description="Text style transfer.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        COMMANDS[args.command].run(args)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again while flushing.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"restyle {args.command}: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
