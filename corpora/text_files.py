@@ -4,8 +4,9 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 from ..core.errors import InputError
 
@@ -119,3 +120,39 @@ def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> lis
     """A file's lines without their ends, blank ones included. Only LF, CRLF and CR end a line."""
     with Path(path).open("rb") as stream:
         return [line.rstrip("\r\n") for line in TextReader(stream, path, encoding)]
+
+
+class TextFile:
+    """A file that can be read many times. Its encoding is settled, and checked, on opening."""
+
+    def __init__(
+        self, path: Path, name: str, encoding: str | None = None, limit: int | None = None
+    ) -> None:
+        self._path, self._name = path, name
+        with path.open("rb") as stream:
+            reader = TextReader(stream, name, encoding, limit)
+            for _ in reader:
+                pass
+        self.mark, self.codec = reader.mark, reader.codec
+
+    def __iter__(self) -> Iterator[str]:
+        with self._path.open("rb") as stream:
+            yield from TextReader(stream, self._name, self.codec)
+
+
+def write_like(original: TextReader | TextFile, parts: Iterable[str], stream: IO[bytes]) -> None:
+    """Write text with the encoding and byte-order mark of `original`."""
+    stream.write(original.mark)
+    for part in parts:
+        try:
+            stream.write(part.encode(original.codec))
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"a rewrite contains {part[error.start]!r}, which the input's encoding "
+                f"({original.codec}) can't hold; save the input as UTF-8"
+            ) from error
+
+
+def split_line_end(line: str) -> tuple[str, str]:
+    body = line.rstrip("\r\n")
+    return body, line[len(body) :]

@@ -1,0 +1,195 @@
+"""CSV and TSV. Rows are copied as they were written and only gain cells, so the dialect stays."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from ..core.errors import InputError
+from .table_base import (
+    HEADER_SEARCH_ROWS,
+    Cell,
+    Layout,
+    Row,
+    Table,
+    find_header,
+    flat,
+    likely_header,
+    missing_columns,
+    record_keys,
+)
+from .text_files import TextFile, split_line_end, write_like
+
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quotes: bool = True
+    padded: bool = False  # A space follows each delimiter.
+    quote_all: bool = False
+
+    def format(self, cell: Cell) -> str:
+        value = flat(cell)
+        if not isinstance(value, str):
+            return "" if value is None else str(value)
+        # Spreadsheets run a cell that starts like a formula, even a quoted one.
+        start = value.lstrip() if self.quotes else value.lstrip().lstrip('" ')
+        if start.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value):
+            value = f"'{value}"
+        special = r'^"|[\t\r\n]' if self.delimiter == "\t" else r'^ |[",;\t\r\n]'
+        if self.quotes and (self.quote_all or self.delimiter in value or re.search(special, value)):
+            return '"' + value.replace('"', '""') + '"'
+        return value
+
+
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+    source: list[str]  # The lines it was read from: several, if a cell has line breaks.
+
+    @property
+    def blank(self) -> bool:
+        return not any(cell.strip() for cell in self.cells)
+
+
+class DelimitedTable(Table):
+    def __init__(
+        self, path: Path, name: str, required: Sequence[str], layout: Layout, delimiter: str
+    ) -> None:
+        # The default refuses cells over 128 KiB, and can only be changed for the whole process.
+        csv.field_size_limit(2**31 - 1)
+        self._file = TextFile(path, name, layout.encoding)
+        self._name = name
+        errors = []
+        for self._dialect, self._header in self._readings(required, layout, delimiter):
+            self.names = self._header.cells
+            self._keys = record_keys(self.names, required, name)
+            try:
+                self._width = self._check_rows()
+                return
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def rows(self, *, all_columns: bool = False) -> Iterator[Row]:
+        for record in self._records(self._dialect):
+            if self._is_data(record):
+                cells = record.cells + [""] * (len(self._keys) - len(record.cells))
+                yield Row(f"line {record.line}", dict(zip(self._keys, cells, strict=False)))
+
+    def write(
+        self, stream: IO[bytes], added: Mapping[str, type], cells: Iterator[Sequence[Cell]]
+    ) -> None:
+        separator = self._dialect.delimiter + " " * self._dialect.padded
+
+        def extended(record: _Record) -> str:
+            text = "".join(record.source)
+            new: Sequence[Cell]
+            if record.line == self._header.line:
+                new = list(added)
+            elif self._is_data(record):
+                new = next(cells)
+            elif record.line > self._header.line and len(record.cells) > 1:
+                new = [None] * len(added)
+            else:
+                return text
+            body, end = split_line_end(text)
+            padding = [""] * (self._width - len(record.cells))
+            return separator.join([body, *padding, *map(self._dialect.format, new)]) + end
+
+        write_like(self._file, map(extended, self._records(self._dialect)), stream)
+
+    def _is_data(self, record: _Record) -> bool:
+        return record.line > self._header.line and not record.blank
+
+    def _records(self, dialect: _Dialect, *, strict: bool = True) -> Iterator[_Record]:
+        source: list[str] = []
+
+        def lines() -> Iterator[str]:
+            for line in self._file:
+                source.append(line)
+                yield line
+
+        reader = csv.reader(
+            lines(),
+            delimiter=dialect.delimiter,
+            quoting=csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE,
+            skipinitialspace=dialect.padded,
+            strict=strict,
+        )
+        number = 1
+        try:
+            for cells in reader:
+                yield _Record(number, cells, source.copy())
+                number += len(source)
+                source.clear()
+        except csv.Error as error:
+            raise InputError(
+                f"{self._name}, line {number} has a quote that isn't closed at the end of its "
+                'cell; close it, and write a quote inside a quoted cell as ""'
+            ) from error
+
+    def _readings(
+        self, required: Sequence[str], layout: Layout, usual: str
+    ) -> Iterator[tuple[_Dialect, _Record]]:
+        """The dialects that give the widest header with the required columns, likeliest first."""
+        hint = _EXCEL_HINT.fullmatch(next(iter(self._file), ""))
+        stated = layout.delimiter or (hint and hint[1])
+        found, others = [], []
+        for delimiter in stated or dict.fromkeys(usual + ",;\t|"):
+            records = self._records(_Dialect(delimiter, padded=delimiter != " "), strict=False)
+            top = list(islice(records, layout.header_row or HEADER_SEARCH_ROWS))
+            cells = [record.cells for record in top]
+            index = find_header(cells, required, layout.header_row)
+            if index is None:
+                others.append(likely_header(cells, layout.header_row))
+            else:
+                found.append((delimiter, top[index]))
+        if not found:
+            raise missing_columns(self._name, required, _most_like_a_header(others))
+        widest = max(len(header.cells) for _, header in found)
+        for delimiter, header in found:
+            if len(header.cells) == widest:
+                text = "".join(header.source)
+                padded = text.count(f"{delimiter} ") == text.count(delimiter) > 0
+                dialect = _Dialect(delimiter, padded=padded, quote_all=text.startswith('"'))
+                yield self._settle_quotes(dialect, header), header
+
+    def _settle_quotes(self, dialect: _Dialect, header: _Record) -> _Dialect:
+        """Many programs write TSV with no quoting, where a quote is a character like any other."""
+        if dialect.delimiter != "\t" or dialect.quote_all:
+            return dialect
+        width = len(header.cells)
+        with suppress(InputError):
+            # A stray quote can also pair up with a later one and swallow the rows between them.
+            if all(len(record.source) == 1 or width == 1 for record in self._records(dialect)):
+                return dialect
+        plain = replace(dialect, quotes=False)
+        below = (r for r in self._records(plain) if r.line > header.line and not r.blank)
+        return plain if all(len(record.cells) == width for record in below) else dialect
+
+    def _check_rows(self) -> int:
+        """The number of cells in the widest row. Those past the header must be empty."""
+        width = len(self.names)
+        for record in self._records(self._dialect):
+            if record.line > self._header.line:
+                width = max(width, len(record.cells))
+                if any(cell.strip() for cell in record.cells[len(self.names) :]):
+                    raise InputError(
+                        f"{self._name}, line {record.line} has {len(record.cells)} cells, but the "
+                        f"header has {len(self.names)}; put quotes around text that contains "
+                        f"{self._dialect.delimiter!r}, or state --delimiter or --header-row"
+                    )
+        return width
+
+
+def _most_like_a_header(rows: Sequence[Sequence[str]]) -> Sequence[str]:
+    """Split at the wrong delimiter, a row keeps the right one inside its cells."""
+    return min(rows, key=lambda row: (len(re.findall(r"[,;\t|]", "".join(row))), -len(row)))

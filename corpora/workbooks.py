@@ -1,0 +1,141 @@
+"""Excel workbooks. openpyxl reads them, but its saving drops charts, pictures and the results of
+formulas, so the output is a copy of the archive in which only one sheet's XML has changed.
+"""
+
+import shutil
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+
+from ..core.errors import InputError
+from .sheet_xml import MAX_COLUMNS, copy_with_cells
+from .table_base import (
+    HEADER_SEARCH_ROWS,
+    Cell,
+    Layout,
+    Row,
+    Table,
+    find_header,
+    fold,
+    likely_header,
+    missing_columns,
+    record_keys,
+)
+
+
+class WorkbookTable(Table):
+    def __init__(self, path: Path, name: str, required: Sequence[str], layout: Layout) -> None:
+        self._path, self._name = path, name
+        with self._open() as book:
+            self._sheet, self._header_row, self.names = self._find_sheet(book, required, layout)
+            self._part = book[self._sheet]._worksheet_path
+        self._keys = record_keys(self.names, required, name)
+        self._text_column = self._keys.index(required[0]) + 1 if required else 1
+        # Formulas count here, even those that were saved without a result.
+        with self._open(formulas=True) as book:
+            self._width = max(
+                column
+                for values in _values(book[self._sheet])
+                for column, value in enumerate(values, 1)
+                if value is not None
+            )
+
+    def rows(self, *, all_columns: bool = False) -> Iterator[Row]:
+        for number, values in self._data_rows():
+            values += [None] * (len(self._keys) - len(values))
+            yield Row(f"row {number}", dict(zip(self._keys, values, strict=False)))
+
+    def write(
+        self, stream: IO[bytes], added: Mapping[str, type], cells: Iterator[Sequence[Cell]]
+    ) -> None:
+        if self._width + len(added) > MAX_COLUMNS:
+            raise InputError(f"{self._name} has no room for more columns; delete unused ones")
+        header: tuple[int, Sequence[Cell]] = (self._header_row, list(added))
+        rows = chain([header], ((number, next(cells)) for number, _ in self._data_rows()))
+        columns = range(self._width + 1, self._width + len(added) + 1)
+        with (
+            zipfile.ZipFile(self._path) as source,
+            zipfile.ZipFile(stream, "w") as target,
+        ):
+            for part in source.infolist():
+                entry = zipfile.ZipInfo(part.filename, part.date_time)
+                entry.compress_type = zipfile.ZIP_DEFLATED
+                # The size isn't known yet, and Excel objects to ZIP64 where it isn't needed.
+                large = part.file_size > 2**28
+                with source.open(part) as old, target.open(entry, "w", force_zip64=large) as new:
+                    if part.filename == self._part:
+                        copy_with_cells(old, new, rows, columns, self._text_column)
+                    else:
+                        shutil.copyfileobj(old, new)
+
+    def _data_rows(self) -> Iterator[tuple[int, list[Any]]]:
+        with self._open() as book:
+            for number, values in enumerate(_values(book[self._sheet]), 1):
+                if number > self._header_row and any(_text(value).strip() for value in values):
+                    yield number, values
+
+    def _find_sheet(
+        self, book: Any, required: Sequence[str], layout: Layout
+    ) -> tuple[str, int, list[str]]:
+        """The title, header row and column names of the one sheet with the required columns."""
+        sheets = book.worksheets
+        if layout.sheet is not None:
+            sheets = [sheet for sheet in sheets if fold(sheet.title) == fold(layout.sheet)]
+        if not sheets:
+            titles = ", ".join(map(repr, book.sheetnames))
+            raise InputError(f"{self._name} has no sheet {layout.sheet!r}; --sheet takes {titles}")
+        found: list[tuple[str, int, list[str]]] = []
+        seen: list[str] = []
+        for sheet in sheets:
+            first = islice(_values(sheet), layout.header_row or HEADER_SEARCH_ROWS)
+            top = [list(map(_text, values)) for values in first]
+            index = find_header(top, required, layout.header_row)
+            if index is None:
+                seen += likely_header(top, layout.header_row)
+            else:
+                found.append((sheet.title, index + 1, top[index]))
+        if not found:
+            raise missing_columns(self._name, required, seen)
+        if len(found) > 1:
+            titles = ", ".join(repr(title) for title, _, _ in found)
+            raise InputError(
+                f"{self._name} has the same columns on the sheets {titles}; choose with --sheet"
+            )
+        return found[0]
+
+    @contextmanager
+    def _open(self, *, formulas: bool = False) -> Iterator[Any]:
+        # Given a stream, openpyxl doesn't insist on the file's extension.
+        with self._path.open("rb") as stream:
+            try:
+                with warnings.catch_warnings():
+                    # They announce what openpyxl would drop on saving, which it never does here.
+                    warnings.simplefilter("ignore", UserWarning)
+                    book = openpyxl.load_workbook(stream, read_only=True, data_only=not formulas)
+                with closing(book):
+                    yield book
+            except InputError:
+                raise
+            except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
+                raise InputError(
+                    f"{self._name} can't be read as a workbook ({error}); "
+                    "save it as .xlsx, without a password"
+                ) from error
+
+
+def _values(sheet: Any) -> Iterator[list[Any]]:
+    """Every row from the first, with empty lists for those that the file leaves out."""
+    sheet.reset_dimensions()  # Some programs state a size that would cut the sheet short.
+    for values in sheet.iter_rows(values_only=True):
+        yield [unescape(value) if isinstance(value, str) else value for value in values]
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)
