@@ -1,1 +1,1 @@
-"""Scores for style transfer, as `evaluate` modules."""
+"""Scores for style transfer: `scorer.Scorer` for whole tables, `modules` for `evaluate`."""

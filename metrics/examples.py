@@ -1,0 +1,105 @@
+"""Test sets and systems' outputs, read from users' files."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..core.errors import InputError
+from ..corpora.tables import read_records
+from ..corpora.text_files import read_lines
+
+FilePath = str | os.PathLike[str]
+
+_REFERENCE_COLUMN = re.compile(r"references?[ _.-]?\d*")
+
+
+@dataclass(frozen=True)
+class Example:
+    """One row of a test set. `style`, the text's own, only labels the direction."""
+
+    text: str
+    target_style: str
+    style: str | None = None
+    references: Sequence[str] = ()
+
+    @property
+    def direction(self) -> str:
+        return f"{self.style or 'any'} -> {self.target_style}"
+
+
+def read_examples(
+    path: FilePath, references: Sequence[FilePath] = (), encoding: str | None = None
+) -> list[Example]:
+    """Read a test file. Each of `references` is a text file that adds one to every row."""
+    records = read_records(path, columns=("text", "target_style"), encoding=encoding)
+    examples = [_example(record, f"{path}, row {n}") for n, record in enumerate(records, 1)]
+    if not examples:
+        raise InputError(f"{path} has 0 rows; it needs at least one with text and target_style")
+    for file in references:
+        lines = read_parallel(file, len(examples), path, encoding)
+        if not any(map(str.strip, lines)):
+            raise InputError(f"{file} has only blank lines; put a reference on each")
+        examples = [
+            replace(example, references=(*example.references, line)) if line.strip() else example
+            for example, line in zip(examples, lines, strict=True)
+        ]
+    return examples
+
+
+def read_parallel(
+    path: FilePath, rows: int, test: FilePath, encoding: str | None = None
+) -> list[str]:
+    """A text file with one line for each row of the test file."""
+    lines = read_lines(path, encoding)
+    if len(lines) < rows or any(map(str.strip, lines[rows:])):
+        found = (
+            f"has {len(lines):,} line{'s' * (len(lines) != 1)}" if lines else "is empty (0 lines)"
+        )
+        raise InputError(
+            f"{path} {found}, but {test} has {rows:,} row{'s' * (rows != 1)}; it needs one line "
+            "for each row, in the same order"
+        )
+    return lines[:rows]
+
+
+def check_styles(
+    examples: Sequence[Example], styles: Collection[str], origin: object, owner: str
+) -> None:
+    """Raise if a target is not among the `styles` that `owner` has."""
+    wrong = [number for number, row in enumerate(examples, 1) if row.target_style not in styles]
+    if wrong:
+        raise InputError(
+            f"{origin}, row {wrong[0]}: unknown style {examples[wrong[0] - 1].target_style!r} "
+            f"({len(wrong):,} of {len(examples):,} rows have one); {owner} has {', '.join(styles)}"
+        )
+
+
+def _example(record: dict[str, Any], place: str) -> Example:
+    cells = {str(name).strip().lower(): value for name, value in record.items()}
+    text, target, style = (
+        _text(cells.get(name), name, place) for name in ("text", "target_style", "style")
+    )
+    for name, value in [("text", text), ("target_style", target)]:
+        if not value.strip():
+            raise InputError(f"{place} has no {name}; fill it in, or remove the row")
+    references = [
+        _text(item, name, place)
+        for name, value in cells.items()
+        if _REFERENCE_COLUMN.fullmatch(name)
+        for item in _items(value)
+    ]
+    return Example(
+        text, target.strip(), style.strip() or None, tuple(filter(str.strip, references))
+    )
+
+
+def _text(value: object, name: str, place: str) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"{place}: {name} holds a {type(value).__name__}; it should hold text")
+    return "" if value is None else str(value)
+
+
+def _items(cell: object) -> list[Any]:
+    return cell if isinstance(cell, list) else [cell]
