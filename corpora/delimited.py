@@ -68,8 +68,8 @@ class DelimitedTable(Table):
         self._file = TextFile(path, name, layout.encoding)
         self._name = name
         errors = []
-        for self._dialect, self._header in self._readings(required, layout, delimiter):
-            self.names = self._header.cells
+        for dialect, header in self._readings(required, layout, delimiter):
+            self._dialect, self._header, self.names = dialect, header, header.cells
             self._keys = record_keys(self.names, required, name)
             try:
                 self._width = self._check_rows()

@@ -146,6 +146,7 @@ def write_like(original: TextReader | TextFile, parts: Iterable[str], stream: IO
     for part in parts:
         try:
             stream.write(part.encode(original.codec))
+            stream.flush()  # Parts come at a model's pace, and a pipe's reader is waiting.
         except UnicodeEncodeError as error:
             raise InputError(
                 f"a rewrite contains {part[error.start]!r}, which the input's encoding "
