@@ -5,5 +5,9 @@ class InputError(ValueError):
     """A text, option or file that can't be used as given."""
 
 
+class InputTypeError(InputError, TypeError):
+    """Something other than text was given as text."""
+
+
 class CheckpointError(OSError):
     """A model, or the backbone it needs, is missing or damaged."""

@@ -1,1 +1,23 @@
-"""Text style transfer that leaves everything else alone."""
+"""Text style transfer that leaves everything else alone.
+
+Importing this package registers its models and the `style-transfer` task with Transformers.
+"""
+
+from .corpora.features import result_features
+from .modeling_rlm.configuration_rlm import RLMConfig
+from .modeling_rlm.modeling_rlm import RLMForStyleTransfer
+from .pipelines.registration import register as _register
+from .pipelines.style_transfer import TextStyleTransferPipeline
+from .pretrained import pretrained_path
+from .training.train import train
+
+__all__ = [
+    "RLMConfig",
+    "RLMForStyleTransfer",
+    "TextStyleTransferPipeline",
+    "pretrained_path",
+    "result_features",
+    "train",
+]
+
+_register()

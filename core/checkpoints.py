@@ -1,0 +1,136 @@
+"""Saving and loading a model together with its tokenizer, whole or compact."""
+
+import copy
+import os
+from pathlib import Path
+from typing import Any, Self
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from transformers import AutoTokenizer, PreTrainedConfig, PreTrainedModel
+from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
+
+from .adapters import merged_state_dict
+from .compact import WEIGHTS_NAME, compress, expand, fingerprint
+from .errors import CheckpointError, InputError
+
+# How to reach the Hub applies to the backbone too; where in a repository to look does not.
+_ACCESS_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
+_LOCATION_OPTIONS = ("revision", "subfolder")
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+class CheckpointedModel(PreTrainedModel):
+    """A model that carries its tokenizer, and that never loads in part."""
+
+    tokenizer: Any = None
+
+    @classmethod
+    def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
+        """The public backbone's weights, under the names that they have in this model."""
+        raise NotImplementedError
+
+    def backbone_name(self) -> str | None:
+        """The Hub id of the model that this one started from."""
+        return None
+
+    def save_pretrained(  # type: ignore[override]
+        self, save_directory: str | os.PathLike[str], *, compact: bool = False, **kwargs: Any
+    ) -> None:
+        """Write the config, the weights and the tokenizer.
+
+        With `compact`, the weights are stored as a rounded difference from the public backbone,
+        which loading then downloads.
+        """
+        folder = Path(save_directory)
+        if folder.is_file():
+            raise InputError(f"{folder} is a file. Name a folder to save the model in.")
+        if not kwargs.get("is_main_process", True):
+            return
+        state = kwargs.pop("state_dict", None) or merged_state_dict(self)
+        if compact:
+            self._save_compact(folder, state)
+        else:
+            kwargs.setdefault("save_original_format", False)
+            super().save_pretrained(folder, state_dict=state, **kwargs)
+        (folder / (SAFE_WEIGHTS_NAME if compact else WEIGHTS_NAME)).unlink(missing_ok=True)
+        if self.tokenizer is not None:
+            # These record how the tokenizer was found on this machine.
+            for key in ("is_local", "local_files_only", "name_or_path"):
+                self.tokenizer.init_kwargs.pop(key, None)
+            self.tokenizer.save_pretrained(folder)
+
+    def _save_compact(self, folder: Path, state: dict[str, Tensor]) -> None:
+        name = self.backbone_name()
+        config = copy.deepcopy(self.config)
+        config.architectures = [type(self).__name__]
+        base = self.backbone_state(name) if name else {}
+        config.compact = {"name": name, "sha256": fingerprint(base)} if name else {}
+        config.save_pretrained(folder)
+        save_file(compress(state, base), folder / WEIGHTS_NAME, metadata={"format": "pt"})
+
+    @classmethod
+    def from_pretrained(  # type: ignore[override]
+        cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any
+    ) -> Self | tuple[Self, dict[str, Any]]:
+        source = os.fspath(pretrained_model_name_or_path)
+        access = {key: kwargs[key] for key in _ACCESS_OPTIONS if key in kwargs}
+        where = access | {key: kwargs[key] for key in _LOCATION_OPTIONS if kwargs.get(key)}
+        wants_info = kwargs.pop("output_loading_info", False)
+        kwargs.update(output_loading_info=True, ignore_mismatched_sizes=True)
+        try:
+            config = kwargs.pop("config", None)
+            if not isinstance(config, PreTrainedConfig):
+                cached_file(config or source, "config.json", **where)
+                config = cls.config_class.from_pretrained(config or source, **where)  # type: ignore[union-attr]
+            config = copy.deepcopy(config)
+            for key in [key for key in kwargs if key != "dtype" and key in vars(config)]:
+                setattr(config, key, kwargs.pop(key))
+            # A model in memory is whole, however it was stored.
+            compact, config.compact = config.compact, None
+            loaded: Any
+            if compact is None:
+                kwargs["use_safetensors"] = True
+                loaded = super().from_pretrained(source, *args, config=config, **kwargs)
+            else:
+                stored = load_file(str(cached_file(source, WEIGHTS_NAME, **where)))
+                state = expand(stored, cls._checked_backbone(compact, access))
+                loaded = super().from_pretrained(
+                    None, *args, config=config, state_dict=state, **kwargs
+                )
+            model, info = loaded
+            if absent := [*info["missing_keys"], *(key[0] for key in info["mismatched_keys"])]:
+                raise ValueError(
+                    f"{len(absent)} weights, such as {min(absent)}, are missing or don't match "
+                    "config.json"
+                )
+            cached_file(source, "tokenizer.json", **where)
+            model.tokenizer = AutoTokenizer.from_pretrained(source, config=config, **where)
+        except (CheckpointError, InputError):
+            raise
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            raise CheckpointError(
+                f"The model {source} is missing or damaged: {first_line(error).rstrip('.')}. "
+                "Check the name, or copy or download the whole folder again."
+            ) from error
+        model.name_or_path = model.config.name_or_path = source
+        return (model, info) if wants_info else model
+
+    @classmethod
+    def _checked_backbone(
+        cls, compact: dict[str, str], access: dict[str, Any]
+    ) -> dict[str, Tensor]:
+        if not compact:
+            return {}
+        base = cls.backbone_state(compact["name"], **access)
+        if fingerprint(base) != compact["sha256"]:
+            raise CheckpointError(
+                f"The weights of {compact['name']} differ from those that this compact model was "
+                "trained on. Delete it from the Hugging Face cache to download it again, or use a "
+                "whole copy of the model."
+            )
+        return base

@@ -1,0 +1,53 @@
+"""The settings that every style transfer model has."""
+
+from dataclasses import field
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from .errors import CheckpointError, InputError
+from .vocabulary import SPECIAL_WORDS
+
+FORMAT_VERSION = 1
+
+
+class StyleTransferConfig(PreTrainedConfig):
+    """
+    Args:
+        styles: The names of two or more styles.
+        words: The model's whole-word vocabulary.
+        decoding: The decoder that a call gets unless it names one.
+        lowercase: Whether words are read without their case. Turn it off if case is the style.
+        clause_words: Words that join clauses, as punctuation does.
+        marker_threshold: The log-odds from which a word counts as marking a style.
+        guide_size: The width of the guide's embeddings and filters.
+        compact: In a compact checkpoint, its backbone's `name` and `sha256`.
+    """
+
+    styles: list[str] = field(default_factory=lambda: ["negative", "positive"])
+    words: list[str] = field(default_factory=lambda: list(SPECIAL_WORDS))
+    decoding: str = "search"
+    lowercase: bool = True
+    clause_words: list[str] = field(default_factory=lambda: ["and", "but"])
+    marker_threshold: float = 1.5
+    guide_size: int = 96
+    compact: dict[str, str] | None = None
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise CheckpointError(
+                f"This model has format version {self.format_version}, but this release of restyle "
+                f"reads versions up to {FORMAT_VERSION}. Upgrade restyle."
+            )
+        if len(self.styles) < 2 or len(set(self.styles)) < len(self.styles):
+            raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
+        super().__post_init__(**kwargs)
+
+    def style_index(self, style: object) -> int:
+        choices = ", ".join(map(repr, self.styles))
+        if style is None:
+            raise InputError(f"No target style was given. Set target_style to one of {choices}.")
+        if not isinstance(style, str) or style not in self.styles:
+            raise InputError(f"Unknown style {style!r}. This model's styles are {choices}.")
+        return self.styles.index(style)

@@ -1,0 +1,67 @@
+"""What the pipeline asks of a model, and what it gets back: edits to a sentence's words."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class WordEdit(NamedTuple):
+    """Put `words` in place of `sentence.words[start:end]`. Either side may be empty."""
+
+    start: int
+    end: int
+    words: tuple[str, ...]
+
+
+class Sentence(NamedTuple):
+    """Word keys, which of them must stay as they are, and the index of the target style."""
+
+    words: tuple[str, ...]
+    locked: tuple[bool, ...]
+    target: int
+    markup: frozenset[int] = frozenset()
+    """The indices of the words that have markup before them, which a model doesn't see."""
+
+    def allows(self, edit: WordEdit) -> bool:
+        start, end, words = edit
+        if start == end:
+            beside = self.locked[max(0, start - 1) : start + 1]
+            return bool(words) and start not in self.markup and not all(beside)
+        if any(self.locked[start:end]) or self.markup.intersection(range(start + 1, end)):
+            return False
+        # An empty link, or a pair of asterisks around nothing, would be left behind.
+        return bool(words) or not (start in self.markup and end in self.markup)
+
+
+Rewrite = tuple[WordEdit, ...]
+"""Edits in order, none overlapping. The empty rewrite keeps the sentence."""
+
+
+@dataclass(frozen=True)
+class DecodingOptions:
+    decoding: str
+    num_candidates: int | None = None
+    strength: float = 0.5
+    num_rewrites: int = 1
+    raw: bool = False
+    batch_size: int = 64
+
+
+def apply_rewrite(words: Sequence[str], edits: Iterable[WordEdit]) -> tuple[str, ...]:
+    result: list[str] = []
+    position = 0
+    for edit in edits:
+        result += words[position : edit.start]
+        result += edit.words
+        position = edit.end
+    return (*result, *words[position:])
+
+
+def trimmed(words: Sequence[str], edit: WordEdit) -> WordEdit:
+    """The same change, without the words at either end that it leaves as they were."""
+    start, end, new = edit
+    while new and start < end and words[start] == new[0]:
+        start, new = start + 1, new[1:]
+    while new and start < end and words[end - 1] == new[-1]:
+        end, new = end - 1, new[:-1]
+    return WordEdit(start, end, new)

@@ -1,0 +1,41 @@
+"""The whole words that a model knows, taken from its corpus."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import regex
+
+from .words import is_punctuation
+
+UNKNOWN_WORD = "<unk>"
+SPECIAL_WORDS = ("[PAD]", UNKNOWN_WORD, "<s>")
+PAD, UNKNOWN, BOUNDARY = range(3)
+
+_IS_PLAIN = regex.compile(r"[\p{L}\p{M}]+(?:[-'][\p{L}\p{M}]+)*").fullmatch
+
+
+class Vocabulary:
+    """Word keys and their ids, most frequent first."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = list(words)
+        self._ids = {word: index for index, word in enumerate(words)}
+        self.alphabet = frozenset("".join(words[len(SPECIAL_WORDS) :])) | {"-", "'"}
+        # Not a number, placeholder or special token: the only words that a rewrite may introduce.
+        self.is_plain = [bool(_IS_PLAIN(word)) for word in words]
+        self.is_punctuation = [is_punctuation(word) for word in words]
+
+    @classmethod
+    def from_corpus(cls, sentences: Iterable[Sequence[str]], size: int) -> "Vocabulary":
+        counts = Counter(word for sentence in sentences for word in sentence)
+        common = sorted(counts, key=lambda word: (-counts[word], word))
+        return cls([*SPECIAL_WORDS, *common][:size])
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._ids
+
+    def encode(self, words: Iterable[str]) -> tuple[int, ...]:
+        return tuple([self._ids.get(word, UNKNOWN) for word in words])

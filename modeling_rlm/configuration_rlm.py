@@ -1,0 +1,52 @@
+"""Configuration of the Replacing Language Model."""
+
+from dataclasses import field
+from typing import Any
+
+from transformers import AutoConfig
+
+from ..core.configuration_base import StyleTransferConfig
+
+
+class RLMConfig(StyleTransferConfig):
+    """Adds to `StyleTransferConfig`:
+
+    Args:
+        encoder_config: The configuration of the masked language model that is the encoder.
+        backbone: That model's Hub id.
+        mask_token_id: The encoder's id for `[MASK]`.
+        fusion_size: The width of the attention that fuses style and content.
+        fusion_feedforward_size: The width of a feed-forward block after it; 0 for none.
+        fluency_size: The embedding width of the small language model that `search` consults.
+        style_information_weight: The weight of I(s; c) in eq. 16.
+        content_information_weight: Lambda, the weight of I(x; c') in eq. 16.
+        reconstruction_weight: The exponent of the reconstruction term in eq. 13.
+        visit_threshold: The log-odds from which the paper's decoder visits a word.
+        max_span_words: The most words written into one slot; 1 turns insertion off.
+        allow_deletion: Whether a slot may be left empty.
+        search: Changes to the fields of `SearchSettings`.
+    """
+
+    model_type = "restyle-rlm"
+    sub_configs = {"encoder_config": AutoConfig}  # noqa: RUF012
+
+    encoder_config: Any = None
+    backbone: str | None = None
+    mask_token_id: int = 103
+    fusion_size: int = 256
+    fusion_feedforward_size: int = 1024
+    fluency_size: int = 192
+    style_information_weight: float = 1.0
+    content_information_weight: float = 0.75
+    reconstruction_weight: float = 1.0
+    visit_threshold: float = 0.8
+    max_span_words: int = 3
+    allow_deletion: bool = True
+    search: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.encoder_config is None:
+            self.encoder_config = {"model_type": "distilbert"}
+        if isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**self.encoder_config)
+        super().__post_init__(**kwargs)

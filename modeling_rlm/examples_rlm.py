@@ -1,0 +1,126 @@
+"""Training examples: sentences with masked slots (eq. 14), and with a prompt (eq. 15)."""
+
+import random
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from ..core.batching import pad
+from ..core.rewrites import WordEdit, apply_rewrite
+from ..core.stages import Example
+from ..core.vocabulary import PAD
+from .prompts_rlm import SLOT
+
+if TYPE_CHECKING:
+    from .modeling_rlm import RLMForStyleTransfer
+    from .stages_rlm import RLMRecipe
+
+IGNORED = -100
+# How often a slot stands for 0, 1, 2 and 3 words. An empty one teaches deletion.
+SPAN_WEIGHTS = (10, 62, 20, 8)
+MARKED = 1.0
+NUM_COUNTERPARTS = 12
+
+
+class SlotCollator:
+    """Masks words in proportion to how stylistic they are, which needs no list of stop words."""
+
+    def __init__(self, model: "RLMForStyleTransfer", recipe: "RLMRecipe") -> None:
+        self.recipe = recipe
+        self.prompts = model.prompt_encoder()
+        self.words = model.config.words
+        leanings = model.guide.leanings().cpu()
+        salience = leanings.amax(0)
+        self.marked = (salience >= MARKED).tolist()
+        weights = 0.15 + salience.clamp(max=3)
+        if model.config.lowercase:
+            weights[torch.tensor(model.vocabulary.is_punctuation)] = 0.03
+        self.weights = weights.tolist()
+
+        # For each style: the words of the other styles, and those nearest in meaning to each word.
+        vectors = model.word_vectors().cpu()
+        frequency = model.guide.log_frequency.float().logsumexp(1).cpu()
+        self.foreign, self.foreign_weights, self.counterparts = [], [], []
+        for against in leanings:
+            count = max(NUM_COUNTERPARTS, int((against >= MARKED).sum()))
+            foreign = against.topk(min(count, len(against))).indices
+            closeness = vectors @ vectors[foreign].T + 0.03 * frequency[foreign]
+            nearest = closeness.topk(min(NUM_COUNTERPARTS, len(foreign))).indices
+            self.foreign.append(foreign.tolist())
+            self.foreign_weights.append(frequency[foreign].exp().cumsum(0).tolist())
+            self.counterparts.append(foreign[nearest].tolist())
+
+    def __call__(self, examples: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+        rows, labels, insertions = zip(*(self._masked(e, rng) for e in examples), strict=True)
+        chosen = examples[: max(2, round(self.recipe.prompted_share * len(examples)))]
+        prompted, originals = zip(*(self._prompted(e, rng) for e in chosen), strict=True)
+        return {
+            "input_ids": pad(rows, self.prompts.padding),
+            "attention_mask": pad([[1] * len(row) for row in rows]),
+            "style_ids": torch.tensor([example.style for example in examples]),
+            "labels": pad(labels, IGNORED),
+            "insertion_labels": pad(insertions, IGNORED),
+            "prompted_input_ids": pad(prompted, self.prompts.padding),
+            "prompted_attention_mask": pad([[1] * len(row) for row in prompted]),
+            "prompted_labels": torch.tensor(originals),
+        }
+
+    def _anchor(self, example: Example, rng: random.Random) -> int:
+        weights = [self.weights[word] for word in example.ids]
+        return rng.choices(range(len(weights)), weights)[0]
+
+    def _counterpart(self, example: Example, index: int, rng: random.Random) -> str:
+        nearest = self.counterparts[example.style][example.ids[index]]
+        return self.words[nearest[int(len(nearest) * rng.random() ** 2)]]
+
+    def _slots(self, example: Example, rng: random.Random) -> list[WordEdit]:
+        """Masked spans, with at least one word between any two."""
+        slots: list[WordEdit] = []
+        size = len(example.words)
+        for _ in range(min(self.recipe.max_slots, 1 + size // 4)):
+            anchor = self._anchor(example, rng)
+            length = min(size, rng.choices(range(len(SPAN_WEIGHTS)), SPAN_WEIGHTS)[0])
+            start = anchor - rng.randrange(length) if length else anchor + rng.randrange(2)
+            start = max(0, min(start, size - length))
+            if all(start > slot.end or start + length < slot.start for slot in slots):
+                slots.append(WordEdit(start, start + length, (SLOT,)))
+        return sorted(slots)
+
+    def _masked(
+        self, example: Example, rng: random.Random
+    ) -> tuple[Sequence[int], list[int], list[int]]:
+        slots = self._slots(example, rng)
+        words = list(example.words)
+        # While decoding, the rest of the sentence is still in the old style. The model has to
+        # learn to follow the style embedding even so.
+        if rng.random() < self.recipe.mixed_context_share:
+            for index, word in enumerate(example.ids):
+                apart = all(index < slot.start - 1 or index > slot.end for slot in slots)
+                if self.marked[word] and apart and rng.random() < 0.7:
+                    words[index] = self._counterpart(example, index, rng)
+        row = self.prompts(apply_rewrite(words, slots))
+        labels, insertions = [IGNORED] * len(row), [IGNORED] * len(row)
+        positions = [index for index, token in enumerate(row) if token == self.prompts.mask]
+        for position, slot in zip(positions, slots, strict=False):
+            labels[position] = example.ids[slot.start] if slot.end > slot.start else PAD
+            insertions[position] = int(slot.end - slot.start > 1)
+        return row, labels, insertions
+
+    def _prompted(self, example: Example, rng: random.Random) -> tuple[Sequence[int], int]:
+        """Eq. 15, but not only with y = x, which would teach the term to veto every edit."""
+        index = self._anchor(example, rng)
+        words, style = example.words, example.style
+        kind = rng.random()
+        if kind < 0.1:
+            prompt = []
+        elif kind < 0.25:
+            stranger = rng.choices(self.foreign[style], cum_weights=self.foreign_weights[style])
+            prompt = [self.words[stranger[0]]]
+        elif kind < 0.9 and self.marked[example.ids[index]]:
+            prompt = [self._counterpart(example, index, rng)]
+        else:
+            prompt = [words[index]]
+        masked = [*words[:index], SLOT, *words[index + 1 :]]
+        return self.prompts(masked, prompt), example.ids[index]

@@ -1,0 +1,125 @@
+"""The paper's decoder: left to right, top-K candidates rescored by the reconstruction term."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, apply_rewrite, trimmed
+from .slots_rlm import Slot, SlotReader
+
+if TYPE_CHECKING:
+    from .modeling_rlm import RLMForStyleTransfer
+
+DEFAULT_K = 5
+
+
+class Span(NamedTuple):
+    words: tuple[str, ...]
+    score: float
+
+
+class PaperDecoder:
+    def __init__(
+        self, model: "RLMForStyleTransfer", options: DecodingOptions, every_word: bool
+    ) -> None:
+        self.model = model
+        self.options = options
+        self.every_word = every_word
+        self.reader = SlotReader(model, options.raw)
+        self.leanings = model.guide.leanings().tolist()
+
+    def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
+        visits = [self._visits(sentence) for sentence in sentences]
+        # For each sentence and each word visited so far: its candidate edits, best first.
+        history: list[list[list[tuple[float, WordEdit]]]] = [[] for _ in sentences]
+        for positions in zip_longest(*visits):
+            active = [(n, i) for n, i in enumerate(positions) if i is not None]
+            slots = []
+            for n, i in active:
+                words, target = sentences[n].words, sentences[n].target
+                written = apply_rewrite(words[:i], [ranked[0][1] for ranked in history[n]])
+                slots.append(Slot(written, words[i + 1 :], target))
+            found = self._rescored(self._spans(slots), [(sentences[n], i) for n, i in active])
+            for (n, i), spans in zip(active, found, strict=True):
+                edits = [(span.score, WordEdit(i, i + 1, span.words)) for span in spans]
+                if allowed := [item for item in edits if sentences[n].allows(item[1])]:
+                    history[n].append(allowed)
+        return [_ranked_rewrites(s, steps) for s, steps in zip(sentences, history, strict=True)]
+
+    def _visits(self, sentence: Sentence) -> list[int]:
+        """The positions to replace. More strength lowers the bar for a word to count as marked."""
+        strength = self.options.strength
+        if self.every_word:
+            threshold = -float("inf") if strength >= 0.5 else 4 - 10 * strength
+        else:
+            threshold = self.model.config.visit_threshold * 2 ** (3 - 6 * strength)
+        leanings = self.leanings[sentence.target]
+        ids = self.model.vocabulary.encode(sentence.words)
+        return [
+            index
+            for index, word in enumerate(ids)
+            if leanings[word] >= threshold and not sentence.locked[index]
+        ]
+
+    def _spans(self, slots: Sequence[Slot]) -> list[list[Span]]:
+        """Eq. 17's first factor: the top K first words, each continued as figure 3(b) shows."""
+        first = self.reader.choices(slots, self.options.num_candidates or DEFAULT_K)
+        growing = [(n, Span((), 0.0), choice) for n, row in enumerate(first) for choice in row]
+        results: list[list[Span]] = [[] for _ in slots]
+        while growing:
+            unfinished = []
+            for n, span, choice in growing:
+                span = Span(span.words + choice.words, span.score + choice.log_prob)
+                has_room = len(span.words) < self.model.config.max_span_words
+                if has_room and choice.log_continue > choice.log_stop:
+                    unfinished.append((n, Span(span.words, span.score + choice.log_continue)))
+                else:
+                    results[n].append(Span(span.words, span.score + choice.log_stop))
+            following = self.reader.choices(
+                [slots[n].after(span.words) for n, span in unfinished], 1, may_be_empty=False
+            )
+            growing = [(n, s, row[0]) for (n, s), row in zip(unfinished, following, strict=True)]
+        return results
+
+    def _rescored(
+        self, candidates: list[list[Span]], places: Sequence[tuple[Sentence, int]]
+    ) -> list[list[Span]]:
+        """Eq. 13 and 17: weigh each span by how well it brings back the word that it replaces."""
+        weight = self.model.config.reconstruction_weight
+        contested = [
+            (span, sentence, i)
+            for spans, (sentence, i) in zip(candidates, places, strict=True)
+            for span in spans
+            if weight and len(spans) > 1
+        ]
+        terms = iter(
+            self.reader.reconstruction(
+                [Slot(s.words[:i], s.words[i + 1 :], s.target) for _, s, i in contested],
+                [span.words for span, _, _ in contested],
+                [sentence.words[i] for _, sentence, i in contested],
+            )
+        )
+        results = []
+        for spans in candidates:
+            if weight and len(spans) > 1:
+                spans = [Span(span.words, span.score + weight * next(terms)) for span in spans]
+            results.append(sorted(spans, key=lambda span: -span.score))
+        return results
+
+
+def _ranked_rewrites(
+    sentence: Sentence, steps: list[list[tuple[float, WordEdit]]]
+) -> list[Rewrite]:
+    """The decoded path, then those that take one runner-up, by how little it lost."""
+    best = [ranked[0][1] for ranked in steps]
+    paths = [(0.0, best)] + [
+        (ranked[0][0] - score, [*best[:step], edit, *best[step + 1 :]])
+        for step, ranked in enumerate(steps)
+        for score, edit in ranked[1:]
+    ]
+    distinct: dict[tuple[str, ...], Rewrite] = {}
+    for _, path in sorted(paths, key=lambda item: item[0]):
+        edits = (trimmed(sentence.words, edit) for edit in path)
+        rewrite = tuple(edit for edit in edits if edit.words or edit.start < edit.end)
+        distinct.setdefault(apply_rewrite(sentence.words, rewrite), rewrite)
+    return list(distinct.values())

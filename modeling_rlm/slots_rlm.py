@@ -1,0 +1,111 @@
+"""Asking the model about masked slots, in batches: what both decoders are built from."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..core.batching import map_unpadded
+from ..core.vocabulary import PAD
+from .prompts_rlm import SLOT
+
+if TYPE_CHECKING:
+    from .modeling_rlm import RLMForStyleTransfer
+
+
+class Slot(NamedTuple):
+    """A gap between two runs of words, to be filled in a style."""
+
+    left: tuple[str, ...]
+    right: tuple[str, ...]
+    style: int
+
+    def after(self, words: Sequence[str]) -> "Slot":
+        """The slot that the insertion head opens behind words just written."""
+        return self._replace(left=(*self.left, *words))
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return (*self.left, SLOT, *self.right)
+
+
+class Choice(NamedTuple):
+    """A slot's next word, or none; its log-probability; and those of what happens after it."""
+
+    words: tuple[str, ...]
+    log_prob: float
+    log_stop: float
+    log_continue: float
+
+
+class SlotReader:
+    def __init__(self, model: "RLMForStyleTransfer", punctuation: bool) -> None:
+        self.model = model
+        self.prompts = model.prompt_encoder()
+        allowed = torch.tensor(model.vocabulary.is_plain, device=model.device)
+        if punctuation:
+            allowed |= torch.tensor(model.vocabulary.is_punctuation, device=model.device)
+        allowed[PAD] = model.config.allow_deletion
+        self.forbidden = ~allowed
+
+    def read(self, slots: Sequence[Slot]) -> tuple[Tensor, Tensor]:
+        """Eq. 9 and 10: each slot's fused embedding, and its log-probabilities of all words."""
+        model = self.model
+
+        def fuse(rows: Tensor) -> Tensor:
+            ids = rows[:, 1:]
+            present = torch.ones_like(ids, dtype=torch.bool)
+            return model.fuse(model.encode(ids), rows[:, 0], present, ids == self.prompts.mask)
+
+        rows = [(slot.style, *self.prompts(slot.words)) for slot in slots]
+        fused = map_unpadded(fuse, rows, model.device)
+        styles = torch.tensor([slot.style for slot in slots], device=model.device)
+        return fused, model.predict(fused, styles).float().log_softmax(1)
+
+    def choices(
+        self,
+        slots: Sequence[Slot],
+        count: int,
+        preference: Tensor | None = None,
+        may_be_empty: bool = True,
+    ) -> list[list[Choice]]:
+        """Each slot's `count` best next words, ranked by log-probability plus `preference`."""
+        if not slots:
+            return []
+        fused, log_probs = self.read(slots)
+        ranking = log_probs if preference is None else log_probs + preference
+        ranking = ranking.masked_fill(self.forbidden, -torch.inf)
+        if not may_be_empty:
+            ranking[:, PAD] = -torch.inf
+        best = ranking.topk(min(count, ranking.shape[1]))
+        odds = self.model.continues(fused.unsqueeze(1), best.indices).float()
+        odds = odds.masked_fill(best.indices == PAD, -torch.inf)
+        picked = log_probs.gather(1, best.indices).masked_fill(best.values.isinf(), -torch.inf)
+        figures = torch.stack(
+            [picked, functional.logsigmoid(-odds), functional.logsigmoid(odds)], 2
+        )
+        names = self.model.config.words
+        return [
+            [
+                Choice(() if word == PAD else (names[word],), *values)
+                for word, values in zip(words, row, strict=True)
+                if values[0] > -torch.inf
+            ]
+            for words, row in zip(best.indices.tolist(), figures.tolist(), strict=True)
+        ]
+
+    def reconstruction(
+        self, slots: Sequence[Slot], prompts: Sequence[Sequence[str]], originals: Sequence[str]
+    ) -> list[float]:
+        """Eq. 11 and 12: log P of each slot's original word, given a candidate as the prompt."""
+        if not slots:
+            return []
+        model = self.model
+        rows = [self.prompts(s.words, prompt) for s, prompt in zip(slots, prompts, strict=True)]
+        content = map_unpadded(
+            lambda ids: model.encode(ids)[ids == self.prompts.mask], rows, model.device
+        )
+        log_probs = model.head(content).float().log_softmax(1)
+        return log_probs[range(len(rows)), list(model.vocabulary.encode(originals))].tolist()

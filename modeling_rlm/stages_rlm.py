@@ -1,0 +1,154 @@
+"""What is trained, in which order and how fast: the guide, the fluency model, then the RLM."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from ..core.adapters import add_adapters
+from ..core.batching import pad
+from ..core.stages import Example, Stage
+from .backbones_rlm import encoder_layers
+from .examples_rlm import SlotCollator
+
+if TYPE_CHECKING:
+    from .modeling_rlm import RLMForStyleTransfer
+
+
+@dataclass(frozen=True)
+class RLMRecipe:
+    """The defaults suit two CPU cores. docs/training.md describes each field."""
+
+    backbone: str = "distilbert/distilbert-base-uncased"
+    vocabulary_size: int = 8000
+    guide_epochs: float = 2.0
+    fluency_epochs: float = 2.0
+    epochs: float = 1.0
+    min_steps: int = 300
+    batch_size: int = 32
+    adapter_rank: int = 32
+    adapted_layers: int = 4
+    learning_rate: float = 8e-4
+    head_learning_rate: float = 4e-4
+    bias_learning_rate: float = 3e-3
+    max_slots: int = 3
+    prompted_share: float = 0.2
+    mixed_context_share: float = 0.3
+    config: dict[str, Any] = field(default_factory=dict)
+
+
+PRESETS = {
+    "default": RLMRecipe(),
+    "paper": RLMRecipe(
+        backbone="google-bert/bert-base-uncased",
+        vocabulary_size=30000,
+        epochs=5.0,
+        adapter_rank=0,
+        learning_rate=2e-5,
+        head_learning_rate=2e-5,
+        bias_learning_rate=2e-5,
+        max_slots=1,
+        prompted_share=1.0,
+        mixed_context_share=0.0,
+        config={"decoding": "paper", "fusion_size": 768, "fusion_feedforward_size": 0},
+    ),
+}
+
+
+def rlm_stages(
+    model: "RLMForStyleTransfer", examples: Sequence[Example], recipe: RLMRecipe
+) -> Iterator[Stage]:
+    _count_words(model, examples)
+    yield _guide_stage(model, examples, recipe)
+    yield _fluency_stage(model, recipe)
+    yield _replacing_stage(model, recipe)
+
+
+@torch.no_grad()
+def _count_words(model: "RLMForStyleTransfer", examples: Sequence[Example]) -> None:
+    """Count the corpus, and start the biases of an untrained model from those counts."""
+    untrained = not model.guide.log_frequency.any()
+    model.guide.count_words(examples)
+    if untrained:
+        table = model.guide.log_frequency
+        overall = table.exp().mean(1).log()
+        model.style_bias.weight.copy_(table.T - overall)
+        model.fluency.decoder.bias.copy_(overall)
+        model.fluency.decoder.bias[:3] = overall.max()
+
+
+def _words_and_styles(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+    return pad([e.ids for e in examples]), torch.tensor([e.style for e in examples])
+
+
+def _guide_stage(
+    model: "RLMForStyleTransfer", examples: Sequence[Example], recipe: RLMRecipe
+) -> Stage:
+    class_weights = 1 / torch.bincount(torch.tensor([example.style for example in examples]))
+
+    def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+        word_ids, labels = _words_and_styles(batch)
+        return {"word_ids": word_ids, "labels": labels, "class_weights": class_weights}
+
+    return Stage(
+        name="guide",
+        module=model.guide,
+        collate=collate,
+        parameter_groups=[{"params": list(model.guide.parameters()), "lr": 3e-3}],
+        batch_size=128,
+        epochs=recipe.guide_epochs,
+        min_steps=recipe.min_steps,
+        time_share=0.1,
+    )
+
+
+def _fluency_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
+    def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+        word_ids, style_ids = _words_and_styles(batch)
+        return {"word_ids": word_ids, "style_ids": style_ids}
+
+    return Stage(
+        name="fluency",
+        module=model.fluency,
+        collate=collate,
+        parameter_groups=[{"params": list(model.fluency.parameters()), "lr": 4e-3}],
+        batch_size=128,
+        epochs=recipe.fluency_epochs,
+        min_steps=recipe.min_steps,
+        time_share=0.2,
+    )
+
+
+def _replacing_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
+    if recipe.adapter_rank:
+        layers = encoder_layers(model.encoder)
+        top = list(layers)[max(0, len(layers) - recipe.adapted_layers) :]
+        encoder = [weight for layer in top for weight in add_adapters(layer, recipe.adapter_rank)]
+    else:
+        encoder = list(model.encoder.parameters())
+    heads = [model.content, model.style_embeddings, model.fusion, model.head, model.insertion_head]
+    biases = [model.head.decoder.bias, model.style_bias.weight]
+    weights = [p for head in heads for p in head.parameters() if p is not model.head.decoder.bias]
+    return Stage(
+        name="rlm",
+        module=model,
+        collate=SlotCollator(model, recipe),
+        parameter_groups=[
+            {"params": encoder, "lr": recipe.learning_rate},
+            {"params": weights, "lr": recipe.head_learning_rate},
+            {"params": biases, "lr": recipe.bias_learning_rate, "weight_decay": 0.0},
+            # The critic has to keep up with the encoder, or its bound means nothing.
+            {"params": list(model.style_critic.parameters()), "lr": 2e-3},
+        ],
+        batch_size=recipe.batch_size,
+        epochs=recipe.epochs,
+        min_steps=recipe.min_steps,
+        time_share=1.0,
+        select_by="prediction",
+        rewrites=True,
+        # Adapters have too few weights to overfit, and dropout is slow on a CPU.
+        without_dropout=(model.encoder,) if recipe.adapter_rank else (),
+    )

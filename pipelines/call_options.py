@@ -1,0 +1,73 @@
+"""The options of one call, checked against the model before any text is read."""
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import regex
+
+from ..core.errors import InputError
+from ..core.modeling_base import StyleTransferModel
+from ..core.rewrites import DecodingOptions
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    """docs/pipeline.md describes each."""
+
+    target_style: str | None = None
+    decoding: str | None = None
+    num_candidates: int | None = None
+    strength: float = 0.5
+    protect: Any = ()
+    num_alternatives: int | None = None
+    raw: bool = False
+    batch_size: int = 64
+
+    @classmethod
+    def checked(cls, model: StyleTransferModel, given: Mapping[str, Any]) -> "CallOptions":
+        names = [field.name for field in fields(cls)]
+        if unknown := sorted(set(given) - set(names)):
+            raise InputError(f"Unknown option {unknown[0]!r}. The options are {', '.join(names)}.")
+        values = {name: value for name, value in given.items() if value is not None}
+        options = cls(**values | {"protect": _protect_list(values.get("protect", ()))})
+        if options.target_style is not None:
+            model.config.style_index(options.target_style)
+        if options.decoding is not None:
+            model.check_decoding(options.decoding)
+        for name in ("num_candidates", "num_alternatives", "batch_size"):
+            value = values.get(name, 1)
+            if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < 1:
+                raise InputError(f"{name} must be a whole number of at least 1, but is {value!r}.")
+        strength: Any = options.strength
+        if isinstance(strength, bool) or not isinstance(strength, numbers.Real):
+            raise InputError(f"strength must be a number from 0 to 1, but is {strength!r}.")
+        if not 0 <= options.strength <= 1:
+            raise InputError(f"strength must be from 0 to 1, but is {strength!r}.")
+        if not isinstance(options.raw, bool):
+            raise InputError(f"raw must be True or False, but is {options.raw!r}.")
+        if options.raw and options.protect:
+            raise InputError("raw switches protection off, so protect can't hold. Leave one out.")
+        return options
+
+    def for_model(self, model: StyleTransferModel) -> DecodingOptions:
+        return DecodingOptions(
+            decoding=self.decoding or model.config.decoding,
+            num_candidates=self.num_candidates,
+            strength=self.strength,
+            num_rewrites=self.num_alternatives or 1,
+            raw=self.raw,
+            batch_size=self.batch_size,
+        )
+
+
+def _protect_list(protect: Any) -> tuple[Any, ...]:
+    is_many = isinstance(protect, Iterable) and not isinstance(protect, str | bytes)
+    items = tuple(protect) if is_many else (protect,)
+    for item in items:
+        is_pattern = isinstance(item, re.Pattern | regex.Pattern)
+        if not isinstance(item.pattern if is_pattern else item, str):
+            raise InputError(f"protect takes strings and compiled text patterns, not {item!r}.")
+    return items

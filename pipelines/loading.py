@@ -1,0 +1,58 @@
+"""Opening a model by what a user calls it: a bundled name, a folder or a Hub id."""
+
+import os
+from pathlib import Path
+
+import torch
+from transformers import AutoConfig, AutoModel
+
+from ..core.checkpoints import first_line
+from ..core.errors import CheckpointError, InputError
+from ..core.modeling_base import StyleTransferModel
+from ..pretrained import DEFAULT_MODEL, bundled_names, pretrained_path
+from .registration import ARCHITECTURES, TASK
+from .style_transfer import TextStyleTransferPipeline
+
+
+def load_model(name: str | os.PathLike[str], dtype: str | None = None) -> StyleTransferModel:
+    source = os.fspath(name)
+    is_model_folder = Path(source, "config.json").is_file()
+    if source in bundled_names() and not is_model_folder:
+        source = pretrained_path(source)
+    elif Path(source).exists() and not is_model_folder:
+        raise CheckpointError(f"{source} holds no config.json. Name a folder with a saved model.")
+    elif not is_model_folder and (source.count("/") != 1 or source.startswith((".", "/"))):
+        raise CheckpointError(
+            f"There is no model {source}. Name a folder, a Hub id such as owner/model, or one of "
+            f"the bundled models: {', '.join(bundled_names())}."
+        )
+    try:
+        config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    except (CheckpointError, InputError):
+        raise
+    except (OSError, ValueError) as error:
+        raise CheckpointError(
+            f"The model {source} is missing or damaged: {first_line(error).rstrip('.')}. Check the "
+            "name, or copy or download the whole folder again."
+        ) from error
+    if type(config) not in [model.config_class for model in ARCHITECTURES.values()]:
+        raise CheckpointError(
+            f"{source} is a {config.model_type} model, not a style transfer model. Make one with "
+            "`restyle train`."
+        )
+    return AutoModel.from_pretrained(source, config=config, dtype=dtype or "auto")
+
+
+def load_pipeline(
+    model: str | os.PathLike[str] = DEFAULT_MODEL,
+    device: str | None = None,
+    dtype: str | None = None,
+) -> TextStyleTransferPipeline:
+    if device is not None:
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError) as error:
+            raise InputError(
+                f"Can't use the device {device!r}: {first_line(error).rstrip('.')}. Try cpu."
+            ) from error
+    return TextStyleTransferPipeline(load_model(model, dtype), task=TASK, device=device)

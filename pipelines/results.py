@@ -1,0 +1,65 @@
+"""Putting a text's result together from its sentences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..core.assessment import Assessment
+from ..core.edits import Edit, apply_edits
+
+
+class Outcome(NamedTuple):
+    """One rewrite of one sentence, and the guide's reading of it."""
+
+    edits: list[Edit]
+    assessment: Assessment
+
+    @property
+    def failed(self) -> bool:
+        """People turn rewrites into labelled data, so an edit has to have reached its style."""
+        return self.assessment.off_style or (bool(self.edits) and self.assessment.log_odds < 0)
+
+
+@dataclass
+class Draft:
+    """One version of a text, as far as its sentences have come back."""
+
+    edits: list[Edit] = field(default_factory=list)
+    score: float = 1.0
+    failed: bool = False
+
+    def add(self, outcome: Outcome) -> None:
+        self.edits += [edit.copy() for edit in outcome.edits]
+        self.score = min(self.score, outcome.assessment.probability)
+        self.failed |= outcome.failed
+
+
+class Document:
+    """A text on its way through the pipeline. A missing value has the text None."""
+
+    def __init__(self, text: str | None, target_style: str | None, versions: int) -> None:
+        self.text, self.target_style = text, target_style
+        self.drafts = [Draft() for _ in range(versions)]
+
+    def add(self, outcomes: Sequence[Outcome]) -> None:
+        """Version k takes each sentence's k-th best rewrite, or its best if it has fewer."""
+        for rank, draft in enumerate(self.drafts):
+            draft.add(outcomes[rank if rank < len(outcomes) else 0])
+
+    def results(self) -> list[dict[str, Any]]:
+        """The distinct versions, best first."""
+        distinct: dict[str | None, dict[str, Any]] = {}
+        for draft in self.drafts:
+            result = self._result(draft)
+            distinct.setdefault(result["generated_text"], result)
+        return list(distinct.values())
+
+    def _result(self, draft: Draft) -> dict[str, Any]:
+        status = "failed" if draft.failed else "rewritten" if draft.edits else "unchanged"
+        return {
+            "generated_text": None if self.text is None else apply_edits(self.text, draft.edits),
+            "target_style": self.target_style,
+            "status": None if self.text is None else status,
+            "style_score": None if self.text is None else round(draft.score, 4),
+            "edits": draft.edits,
+        }

@@ -1,0 +1,133 @@
+"""A user's text as sentences for a model, with the words that it may not touch marked."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..core.modeling_base import StyleTransferModel
+from ..core.rewrites import Sentence
+from ..core.vocabulary import UNKNOWN_WORD
+from ..core.words import Word, find_words, is_punctuation
+from .protection import Protect, protect_text
+from .segmentation import split_sentences
+
+MAX_WORD_LENGTH = 40
+# The most frequent words of any corpus are function words, which names rarely capitalise.
+FUNCTION_WORDS = 60
+_OPENERS = frozenset([":", '"', "“", "‘", "«", "(", "-", "–", "—", "!", "?"])
+
+
+class Segment(NamedTuple):
+    """A sentence, and where its words stand in the text."""
+
+    text: str
+    words: list[Word]
+    sentence: Sentence
+    opens: bool
+    """False for the later parts of a run-on sentence."""
+    title_case: bool = False
+    commas: frozenset[int] = frozenset()
+    """The indices of commas that may go when a deletion strands them."""
+
+
+def is_pronoun_i(word: str) -> bool:
+    return word.lower().replace("’", "'").replace(" ", "").partition("'")[0] == "i"
+
+
+class Segmenter:
+    def __init__(self, model: StyleTransferModel) -> None:
+        config = model.config
+        self.lowercase = config.lowercase
+        self.joiners = frozenset(config.clause_words)
+        self.vocabulary = model.vocabulary
+        self.function_words = frozenset(config.words[:FUNCTION_WORDS])
+        self.stylistic = (model.guide.leanings().amax(0) >= config.marker_threshold).tolist()
+
+    def raw(self, text: str, target: int) -> Iterator[Segment]:
+        """The whole text as one sentence, in parts only where it is too long for a model."""
+        found = find_words(text, self.lowercase)
+        for words, opens in split_sentences(text, found, self.joiners, at_sentence_ends=False):
+            keys = tuple(word.key for word in words)
+            yield Segment(text, words, Sentence(keys, (False,) * len(keys), target), opens)
+
+    def __call__(self, text: str, target: int, protect: Sequence[Protect]) -> Iterator[Segment]:
+        view, protected = protect_text(text, protect)
+        for words, opens in split_sentences(view, find_words(view, self.lowercase), self.joiners):
+            if all(is_punctuation(word.key) for word in words):
+                continue
+            surfaces = [view[word.start : word.end] for word in words]
+            title_case = self._is_title_case(surfaces)
+            names = set() if title_case else self._names(words, surfaces, opens)
+            locked = [
+                index in names or 1 in protected[word.start : word.end] or self._is_opaque(word.key)
+                for index, word in enumerate(words)
+            ]
+            keys = [UNKNOWN_WORD if not word.key.strip("_") else word.key for word in words]
+            markup = frozenset(_gaps_with_markup(text, words))
+            if self.lowercase and "." in self.function_words and not is_punctuation(keys[-1]):
+                # Without the full stop that it learnt to expect, a model would finish the sentence.
+                keys, locked = [*keys, "."], [*locked, True]
+            sentence = Sentence(tuple(keys), tuple(locked), target, markup)
+            commas = frozenset(
+                index
+                for index, word in enumerate(words)
+                if word.key == "," and not protected[word.start] and not markup & {index, index + 1}
+            )
+            yield Segment(text, words, sentence, opens, title_case, commas)
+
+    def _is_opaque(self, key: str) -> bool:
+        """Punctuation, a number, an identifier, or a word with letters that the model never saw."""
+        return (
+            len(key) > MAX_WORD_LENGTH
+            or is_punctuation(key)
+            or any(character == "_" or character.isdigit() for character in key)
+            or not self.vocabulary.alphabet.issuperset(key)
+        )
+
+    def _is_stylistic(self, word: Word) -> bool:
+        return self.stylistic[self.vocabulary.encode([word.key])[0]]
+
+    def _is_title_case(self, surfaces: Sequence[str]) -> bool:
+        """Whether capitals say nothing about names here, as in "The Soup Was Awful"."""
+        words = [surface for surface in surfaces if surface[0].isalpha()]
+        return (
+            len(words) >= 3
+            and all(word[0].isupper() for word in words)
+            and any(
+                word[1:].islower() and word.lower() in self.function_words for word in words[1:]
+            )
+        )
+
+    def _names(self, words: Sequence[Word], surfaces: Sequence[str], opens: bool) -> set[int]:
+        """Words whose capitals neither the start of a sentence nor shouting explains."""
+        shouted = "".join(surfaces).isupper()
+        first = next(i for i, word in enumerate(words) if not is_punctuation(word.key))
+        names = set()
+        for index, surface in enumerate(surfaces):
+            if surface == surface.lower() or is_pronoun_i(surface) or shouted:
+                continue
+            if surface.isupper() and len(surface) > 1:
+                is_name = not self._is_stylistic(words[index])
+            elif any(part[1:] != part[1:].lower() for part in surface.split("-")):
+                is_name = True
+            elif index == first and opens:
+                is_name = False
+            else:
+                runs_on = index + 1 < len(words) and surfaces[index + 1][0].isupper()
+                after_opener = index > 0 and words[index - 1].key in _OPENERS
+                is_name = runs_on or not after_opener
+            if is_name:
+                names.add(index)
+        # The small words inside a name, as in "House of Blues".
+        inner = {index + 1 for index in names if index + 2 in names}
+        return names | {index for index in inner if not self._is_stylistic(words[index])}
+
+
+def _gaps_with_markup(text: str, words: Sequence[Word]) -> Iterator[int]:
+    """The indices of words with markup before them; `len(words)` for markup after the last."""
+    if text[max(0, words[0].start - 1) : words[0].start].strip():
+        yield 0
+    for index in range(1, len(words)):
+        if text[words[index - 1].end : words[index].start].strip():
+            yield index
+    if text[words[-1].end : words[-1].end + 1].strip():
+        yield len(words)

@@ -1,0 +1,170 @@
+"""The `style-transfer` pipeline."""
+
+import copy
+import os
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any
+
+import torch
+from transformers import Pipeline
+
+from ..core.errors import InputError, InputTypeError
+from ..core.modeling_base import StyleTransferModel
+from ..core.rewrites import apply_rewrite
+from .call_options import CallOptions
+from .rendering import render
+from .results import Document, Outcome
+from .segments import Segment, Segmenter
+
+MAX_CHARACTERS = 2_000_000
+# Sentences are sorted by length within this many batches, across the texts that they came from.
+BATCHES_READ_AHEAD = 8
+
+_IMPORTING_PROCESS = os.getpid()
+
+
+class TextStyleTransferPipeline(Pipeline):
+    """Rewrites text into a target style, and leaves everything else as it was.
+
+    One text gives one dict. A list, tuple or pandas Series gives a list of them, and any other
+    iterable streams them, in order. An item may be `{"text": ..., "target_style": ...}`.
+    docs/pipeline.md describes the options and the result.
+    """
+
+    model: StyleTransferModel
+    # The model loads its own tokenizer.
+    _load_tokenizer = _load_processor = _load_feature_extractor = False
+    _load_image_processor = _load_video_processor = False
+
+    def __init__(self, model: StyleTransferModel, tokenizer: Any = None, **kwargs: Any) -> None:
+        if not isinstance(model, StyleTransferModel):
+            raise InputError(
+                f"A {type(model).__name__} can't transfer style. Use a model that `restyle train` "
+                "made, or a bundled one."
+            )
+        if isinstance(tokenizer, str):
+            raise InputError("A model brings its own tokenizer. Leave out tokenizer=.")
+        if tokenizer is not None:
+            model.tokenizer = tokenizer
+        kwargs.pop("local_files_only", None)
+        super().__init__(model.eval(), tokenizer=model.tokenizer, **kwargs)
+        self._sanitize_parameters(batch_size=self._batch_size)
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
+        checked = CallOptions.checked(self.model, options)
+        given = {name: getattr(checked, name) for name in options if options[name] is not None}
+        return given, {}, {}
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
+        defaults = {"batch_size": self._batch_size, **self._preprocess_params}
+        given = {name: value for name, value in options.items() if value is not None}
+        checked = CallOptions.checked(self.model, options | defaults | given)
+        if os.getpid() != _IMPORTING_PROCESS:
+            # A forked worker inherits a thread pool without its threads, and would wait forever.
+            torch.set_num_threads(1)
+        if isinstance(inputs, str | Mapping):
+            return next(self._stream([inputs], checked))
+        is_table = hasattr(inputs, "columns") and hasattr(inputs, "iloc")
+        if (
+            (not isinstance(inputs, Iterable)
+            and not hasattr(inputs, "__getitem__"))
+            or (is_table or isinstance(inputs, bytes | bytearray | Set))
+        ):
+            raise InputTypeError(
+                f"Expected a text or a sequence of texts, but got {type(inputs).__name__}. Pass a "
+                "str, or a list or column of them."
+            )
+        results = self._stream(inputs, checked)
+        is_array = hasattr(inputs, "tolist")
+        return list(results) if is_array or isinstance(inputs, list | tuple) else results
+
+    def _stream(self, items: Iterable[Any], options: CallOptions) -> Iterator[dict[str, Any]]:
+        """Decode a window of sentences at a time, so that memory doesn't grow with the input."""
+        segmenter = Segmenter(self.model)
+        size = BATCHES_READ_AHEAD * options.batch_size
+        window: list[tuple[Document, Segment]] = []
+        read: deque[Document] = deque()
+
+        def flush() -> Iterator[dict[str, Any]]:
+            outcomes = self._forward([segment for _, segment in window], options)
+            for (document, _), found in zip(window, outcomes, strict=True):
+                document.add(found)
+            window.clear()
+            while read:
+                yield self.postprocess(read.popleft(), options)
+
+        for item in items:
+            document, segments = self.preprocess(item, options, segmenter)
+            for segment in segments:
+                window.append((document, segment))
+                if len(window) == size:
+                    yield from flush()
+            read.append(document)
+            if len(read) == size:
+                yield from flush()
+        yield from flush()
+
+    def preprocess(  # type: ignore[override]
+        self, item: Any, options: CallOptions, segmenter: Segmenter
+    ) -> tuple[Document, Iterable[Segment]]:
+        text, style = item, options.target_style
+        if isinstance(item, Mapping):
+            if "text" not in item:
+                raise InputError(f'An item needs the key "text", but this one has {list(item)}.')
+            text = item["text"]
+            style = style if _is_missing(item.get("target_style")) else item["target_style"]
+        versions = options.num_alternatives or 1
+        if _is_missing(text):
+            return Document(None, style, versions), ()
+        if not isinstance(text, str):
+            raise InputTypeError(
+                f"Expected a text, but got the {type(text).__name__} {text!r:.40}. Convert it to "
+                "str first."
+            )
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(
+                f"A text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. Pass "
+                "it as a list of chapters or paragraphs."
+            )
+        target = self.model.config.style_index(style)
+        document = Document(str(text), style, versions)
+        if options.raw:
+            return document, segmenter.raw(text, target)
+        return document, segmenter(text, target, options.protect)
+
+    def _forward(  # type: ignore[override]
+        self, segments: Sequence[Segment], options: CallOptions
+    ) -> list[list[Outcome]]:
+        """Each sentence's rewrites, best first."""
+        sentences = [segment.sentence for segment in segments]
+        with self.device_placement():
+            proposals = self.model.propose(sentences, options.for_model(self.model))
+            pairs = [(s, r) for s, found in zip(sentences, proposals, strict=True) for r in found]
+            results = [apply_rewrite(sentence.words, rewrite) for sentence, rewrite in pairs]
+            assessments = iter(self.model.assessor()(results, [s.target for s, _ in pairs]))
+        vocabulary = self.model.vocabulary
+        return [
+            [Outcome(render(segment, r, vocabulary, options.raw), next(assessments)) for r in found]
+            for segment, found in zip(segments, proposals, strict=True)
+        ]
+
+    def postprocess(  # type: ignore[override]
+        self, document: Document, options: CallOptions
+    ) -> dict[str, Any]:
+        results = document.results()
+        if options.num_alternatives is None:
+            return results[0]
+        alternatives = [] if document.text is None else results
+        return copy.deepcopy(results[0]) | {"alternatives": alternatives}
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        # The stock method would copy this one source file, and write local paths into the config.
+        self.model.save_pretrained(save_directory, **kwargs)
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN or pandas.NA."""
+    pandas_na = getattr(sys.modules.get("pandas"), "NA", None)
+    return value is None or value is pandas_na or (isinstance(value, float) and value != value)
