@@ -2,9 +2,10 @@
 
 import re
 
-_FENCE = re.compile(r"(?P<lead> {0,3}(?:> ?|[-*+] +|\d+[.)] +)*)(?P<fence>`{3,}(?!.*`)|~{3,})")
+# These follow the pipeline's rules for what is code, and a test holds the two together.
+_FENCE = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
-_HTML = re.compile(r"<!--|<(pre|script|style|code|textarea)(?=[\s>])", re.IGNORECASE)
+_HTML = re.compile(r"<!--|<(code|pre|script|style|kbd|samp|tt)(?=[\s>])", re.IGNORECASE)
 
 
 class OpenBlocks:
@@ -14,26 +15,19 @@ class OpenBlocks:
     """
 
     def __init__(self) -> None:
-        self._fence_end: re.Pattern[str] | None = None
-        self._in_quote = False
+        self._fence = ""
         self._html_end: re.Pattern[str] | None = None
 
     def __bool__(self) -> bool:
-        return bool(self._fence_end or self._html_end)
+        return bool(self._fence or self._html_end)
 
     def feed(self, line: str) -> None:
-        if self._in_quote and not line.lstrip().startswith(">"):
-            self._fence_end, self._in_quote = None, False
-        fenced = bool(self._fence_end)
-        if self._fence_end:
-            if self._fence_end.fullmatch(line):
-                self._fence_end, self._in_quote = None, False
-        elif match := _FENCE.match(line):
-            self._in_quote = ">" in match["lead"]
-            depth = 3 + (len(match["lead"]) if match["lead"].strip() else 0)
-            lead = "[ >]" if self._in_quote else " "
-            self._fence_end = re.compile(rf"{lead}{{0,{depth}}}{match['fence']}+\s*")
-        self._follow_html(line, can_open=not fenced)
+        self._follow_html(line, can_open=not self._fence)
+        if match := _FENCE.match(line):
+            if not self._fence:
+                self._fence = match[1]
+            elif match[1].startswith(self._fence) and not match[2].strip():
+                self._fence = ""
 
     def _follow_html(self, line: str, *, can_open: bool) -> None:
         prose = _CODE_SPAN.sub(lambda span: " " * len(span[0]), line)

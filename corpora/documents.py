@@ -88,8 +88,11 @@ class Document:
 
     def _continues(self, line: str, size: int, *, after_blank: bool) -> bool:
         """Whether an indented line is code depends on what precedes it, so it stays with that."""
+        long = size > _PARAGRAPH_CHARACTERS
+        if long and line.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
+            return False  # Prose, such as a book that indents every paragraph.
         if self._unit == "markdown":
-            return line.startswith((" ", "\t")) or not (after_blank or size > _PARAGRAPH_CHARACTERS)
+            return line.startswith((" ", "\t")) or not (after_blank or long)
         return self._unit == "text" and line[:4].expandtabs(4).startswith("    ")
 
 

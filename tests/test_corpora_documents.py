@@ -1,6 +1,7 @@
 """Streaming a document in pieces, and the journal that a rerun continues from."""
 
 import io
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from restyle.core.errors import InputError
 from restyle.corpora.documents import Document
 from restyle.corpora.resuming import resumable_output
 from restyle.corpora.text_files import TextReader
+from restyle.pipelines.protection import protect_text
 
 
 def document(content, unit, limit=100_000):
@@ -41,7 +43,7 @@ def test_bytes_outside_edits_are_kept(parts, unit, codec):
     [
         "```py\na\n\nb\n```",
         "````\n```\n\nb\n````",
-        "~~~\n```\n\n    ~~~\n\nb\n~~~",
+        "~~~\n```\n\n~~~ a\n\nb\n~~~",
         "> ```\n>\n> b\n> ```",
         "- ```\n  a\n\n  ```",
         "Code:\n\n    a\n\n\tb",
@@ -68,9 +70,29 @@ def test_front_matter_is_not_prose():
     assert pieces("---\nNote: bad\n", "markdown") == ["---\nNote: bad"]
 
 
-def test_a_list_longer_than_the_limit_streams():
-    text = "- an item\n" * 20_000
+@pytest.mark.parametrize("line", ["- an item\n", "\tAn indented paragraph.\n"])
+def test_prose_longer_than_the_limit_streams(line):
+    text = line * 20_000
     assert "\n".join(pieces(text, "markdown")) + "\n" == text
+
+
+LINES = ["bad", "", "", "# bad", "    bad", "\tbad(x)", "`bad`", "- bad"]
+FENCES = ["```", "````", "~~~", "```py", "    ```", "> ```", "- ~~~"]
+TAGS = ["<!-- bad", "--> bad", "<pre>", "</pre>", "<kbd>", "</kbd> <code>", "</code>", "`<pre>`"]
+
+
+@settings(deadline=None, max_examples=300)
+@given(
+    lines=st.lists(st.sampled_from(LINES + FENCES)) | st.lists(st.sampled_from(LINES + TAGS)),
+    unit=st.sampled_from(["text", "markdown"]),
+)
+def test_pieces_are_protected_as_the_whole_is(lines, unit):
+    def protected(text):
+        locked = protect_text(text).locked
+        return [locked[match.start()] for match in re.finditer("bad", text)]
+
+    text = "\n".join(lines)
+    assert [flag for piece in pieces(text, unit) for flag in protected(piece)] == protected(text)
 
 
 def test_an_unclosed_block_is_reported():
