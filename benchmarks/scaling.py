@@ -65,8 +65,9 @@ def memory(field: str) -> float:
 def measure(path: Path, model: str, style: str) -> None:
     from restyle.__main__ import main
     from restyle.pipelines import loading
+    from restyle.scripts.quiet_loading import load_quietly
 
-    pipe = loading.load_pipeline(model, device="cpu")
+    pipe = load_quietly(model, device="cpu")
     pipe(sentences(8), target_style=style)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     start = time.perf_counter()
