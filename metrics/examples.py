@@ -12,7 +12,7 @@ from ..corpora.text_files import read_lines
 
 FilePath = str | os.PathLike[str]
 
-_REFERENCE_COLUMN = re.compile(r"references?[ _.-]?\d*")
+_REFERENCE_COLUMN = re.compile(r"references?[ _.-]?(\d*)")
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ def read_parallel(
 
 
 def check_styles(
-    examples: Sequence[Example], styles: Collection[str], origin: object, owner: str
+    used: Sequence[str | None], known: Collection[str], origin: object, owner: str
 ) -> None:
-    """Raise if a target is not among the `styles` that `owner` has."""
-    wrong = [number for number, row in enumerate(examples, 1) if row.target_style not in styles]
+    """Raise if a row's style is not among those that `owner` has. None means not stated."""
+    wrong = [row for row, style in enumerate(used) if style is not None and style not in known]
     if wrong:
         raise InputError(
-            f"{origin}, row {wrong[0]}: unknown style {examples[wrong[0] - 1].target_style!r} "
-            f"({len(wrong):,} of {len(examples):,} rows have one); {owner} has {', '.join(styles)}"
+            f"{origin}, row {wrong[0] + 1}: unknown style {used[wrong[0]]!r} "
+            f"({len(wrong):,} of {len(used):,} rows have one); {owner} has {', '.join(known)}"
         )
 
 
@@ -84,12 +84,10 @@ def _example(record: dict[str, Any], place: str) -> Example:
     for name, value in [("text", text), ("target_style", target)]:
         if not value.strip():
             raise InputError(f"{place} has no {name}; fill it in, or remove the row")
-    references = [
-        _text(item, name, place)
-        for name, value in cells.items()
-        if _REFERENCE_COLUMN.fullmatch(name)
-        for item in _items(value)
-    ]
+    # R-BLEU2 reads the first reference, so the columns' numbers set the order, not their places.
+    matches = filter(None, map(_REFERENCE_COLUMN.fullmatch, cells))
+    columns = sorted((int(match[1] or 0), match[0]) for match in matches)
+    references = [_text(item, name, place) for _, name in columns for item in _items(cells[name])]
     return Example(
         text, target.strip(), style.strip() or None, tuple(filter(str.strip, references))
     )

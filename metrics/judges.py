@@ -13,7 +13,7 @@ from .style_corpus import StyleCorpus
 
 
 class Judge(ABC):
-    """Reads normalised text. `classes` may repeat no name, and may hold some that aren't styles."""
+    """Reads normalised text. A pretrained judge may have `classes` that aren't styles."""
 
     def __init__(self, classes: list[str], signature: str) -> None:
         self.classes = classes

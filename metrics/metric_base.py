@@ -84,7 +84,8 @@ class StyleMetric(evaluate.Metric, ABC):
             for text, target, references in zip(*rows, strict=True)
         ]
         if "target_styles" in inputs and self._panel.settings.judge in FITTED_JUDGES:
-            check_styles(examples, self._panel.corpus.styles, "target_styles", "the corpus")
+            known = self._panel.corpus.styles
+            check_styles(inputs["target_styles"], known, "target_styles", "the corpus")
         columns = Columns(self._panel, examples, outputs)
         return {name: columns[name] for name in names}
 

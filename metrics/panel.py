@@ -21,9 +21,10 @@ _FITTED: dict[str, type[FittedJudge]] = {"ngram": NgramJudge, "cnn": CnnJudge}
 class Panel:
     def __init__(self, data: CorpusSource | None, settings: Settings) -> None:
         self.settings = settings
-        self._corpus, self._dev = (
-            (None, None) if data is None else read_splits(data, settings.cased, settings.encoding)
-        )
+        self._corpus: StyleCorpus | None = None
+        self._dev: StyleCorpus | None = None
+        if data is not None:
+            self._corpus, self._dev = read_splits(data, settings.cased, settings.encoding)
         self._judges: dict[tuple[str, frozenset[str]], Judge] = {}
 
     @property

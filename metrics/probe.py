@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 import torch
+from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -38,11 +39,13 @@ def probe_accuracy(model: ContentEncoder, corpus: StyleCorpus, seed: int) -> Sta
     state = np.random.RandomState(seed)
     batch_size = min(64, len(train) // 16)
     classifier = MLPClassifier((_HIDDEN,), batch_size=batch_size, random_state=state)
-    best, best_epoch = -1.0, 0
+    best, best_epoch = (-1.0, 0.0), 0
     for epoch in range(_MAX_EPOCHS):
         classifier.partial_fit(train, train_styles, classes=corpus.styles)
-        if (accuracy := classifier.score(dev, dev_styles)) > best:
-            best, best_epoch, hits = accuracy, epoch, classifier.predict(test) == test_styles
+        # Accuracy on a small dev set often ties, and the loss then finds the better epoch.
+        loss = log_loss(dev_styles, classifier.predict_proba(dev))
+        if (merit := (classifier.score(dev, dev_styles), -loss)) > best:
+            best, best_epoch, hits = merit, epoch, classifier.predict(test) == test_styles
         elif epoch - best_epoch >= _PATIENCE:
             break
     sizes = "/".join(str(len(split)) for split in splits)

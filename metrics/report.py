@@ -20,7 +20,8 @@ _FAILURES = {
     "fluency": "Perplexity doubled",
 }
 # A word, a clitic or a symbol, with the space before it.
-_PIECE = re.compile(r"\s*(?:\w+?(?=n['’]t\b)|n['’]t\b|['’](?:[smd]|re|ve|ll)\b|\w+|\S)", re.I)
+_CLITIC = r"(?:n ?['’] ?t|['’] ?(?:[smd]|re|ve|ll))\b"
+_PIECE = re.compile(rf"\s*(?:{_CLITIC}|\w+?(?={_CLITIC})|\w+|\S)", re.IGNORECASE)
 
 
 def render_report(evaluation: Evaluation) -> str:

@@ -50,15 +50,17 @@ class Scorer:
         """Raise if these examples can't be scored. It loads the judge, and scores nothing."""
         if not examples:
             raise InputError(f"{origin} has 0 rows; it needs at least one")
+        targets = [row.target_style for row in examples]
         if self._settings.judge in FITTED_JUDGES or set(self._settings.extras) - {"meaning"}:
-            check_styles(examples, self._panel.corpus.styles, origin, "the corpus")
+            for used in (targets, [row.style for row in examples]):
+                check_styles(used, self._panel.corpus.styles, origin, "the corpus")
         lacking = [number for number, row in enumerate(examples, 1) if not row.references]
         if 0 < len(lacking) < len(examples):
             raise InputError(
                 f"{origin}: {len(lacking)} of {len(examples)} rows have no reference, first row "
                 f"{lacking[0]}; give references for every row or for none"
             )
-        self._panel.judge(self._settings.judge, [row.target_style for row in examples])
+        self._panel.judge(self._settings.judge, targets)
 
     def score(
         self,

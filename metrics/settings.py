@@ -1,4 +1,4 @@
-"""Every choice that changes a score. It imports nothing heavy, as the command's help reads it."""
+"""Every choice that changes a score."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TypeAlias
 
 from datasets import Dataset, DatasetDict
 
@@ -13,7 +14,7 @@ from ..core.errors import InputError
 from ..corpora.folders import load_corpus
 from .normalising import normalise
 
-CorpusSource = str | os.PathLike[str] | DatasetDict
+CorpusSource: TypeAlias = str | os.PathLike[str] | DatasetDict
 
 
 class StyleCorpus:

@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..metrics.examples import check_styles, read_examples, read_parallel
 from ..metrics.settings import EXTRAS, Settings
 from ..metrics.systems import generate, name_systems, save_results, saved_paths
+from ..pipelines.loading import load_pipeline
 from .options import add_call_options, call_options
 
 
@@ -64,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     }
     _check_destinations(args, list(models))
 
-    # These take seconds to import, so mistakes in the files are reported first.
+    # No other command should wait for scikit-learn and sacreBLEU to be imported.
     from ..metrics.report import render_report
     from ..metrics.scorer import Scorer, check_names
     from ..metrics.tables import format_tables
@@ -75,10 +76,9 @@ def run(args: argparse.Namespace) -> None:
         scorer.check(examples, args.test)
         outputs, probed = {}, {}
         for name, model in models.items():
-            from ..pipelines.loading import load_pipeline
-
             pipe = load_pipeline(model, device=args.device, dtype=args.dtype)
-            check_styles(examples, pipe.model.config.styles, args.test, f"the model {name}")
+            targets = [example.target_style for example in examples]
+            check_styles(targets, pipe.model.config.styles, args.test, f"the model {name}")
             results = generate(pipe, examples, call_options(args))
             outputs[name] = [result["generated_text"] for result in results]
             if args.save:
