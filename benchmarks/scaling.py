@@ -64,14 +64,14 @@ def memory(field: str) -> float:
 
 def measure(path: Path, model: str, style: str) -> None:
     from restyle.__main__ import main
-    from restyle.pipelines import loading
-    from restyle.scripts.quiet_loading import load_quietly
+    from restyle.pipelines.loading import load_pipeline
+    from restyle.scripts import transfer_job
 
-    pipe = load_quietly(model, device="cpu")
+    pipe = load_pipeline(model, device="cpu")
     pipe(sentences(8), target_style=style)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     start = time.perf_counter()
-    with patch.object(loading, "load_pipeline", return_value=pipe):
+    with patch.object(transfer_job, "load_pipeline", return_value=pipe):
         output = path.with_stem("out")
         if status := main(["transfer", f"--input={path}", f"--output={output}", f"--to={style}"]):
             sys.exit(status)

@@ -1,5 +1,6 @@
 """The guide's reading of sentences: whether there is any style to move, clause by clause."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from .vocabulary import BOUNDARY, UNKNOWN_WORD, Vocabulary
 CLAUSE_MARKS = (",", ";", ":", ".", "..", "...", "....", "!", "?", "-", "–", "—", "，", "、", "；")
 # Log-odds of the target style under which a single clause is clearly in another style.
 CLEARLY_OFF = -2.0
+# What the guide's log-odds are worth beside a single word's: it is far too sure of plain text.
+GUIDE_EVIDENCE = 0.25
 
 
 class Assessment(NamedTuple):
@@ -33,21 +36,21 @@ class Assessor:
     """Reads sentences with a guide.
 
     A classifier has to put even a plain statement in some style. So text counts as off style only
-    if it also holds a word that the corpus statistics mark as another style's.
+    if the guide's certainty and the text's most stylistic word add up to enough evidence.
     """
 
     def __init__(self, guide: Guide, vocabulary: Vocabulary, config: StyleTransferConfig) -> None:
         self.guide = guide
         self.vocabulary = vocabulary
         self.breaks = frozenset([*CLAUSE_MARKS, *config.clause_words])
-        self.threshold = config.marker_threshold
+        self.config = config
         self.leanings: list[list[float]] = guide.leanings().tolist()
         # An exclamation mark or a number may go with a style, but it doesn't make one.
         self.may_mark = vocabulary.is_plain if config.lowercase else [True] * len(vocabulary)
 
     def clauses(self, words: Sequence[str]) -> list[tuple[int, int]]:
         cuts = [-1, *(i for i, word in enumerate(words) if word in self.breaks), len(words)]
-        return [(a + 1, b) for a, b in zip(cuts, cuts[1:], strict=False) if b > a + 1]
+        return [(a + 1, b) for a, b in itertools.pairwise(cuts) if b > a + 1]
 
     @torch.no_grad()
     def log_odds(self, rows: Sequence[tuple[int, ...]], targets: Sequence[int]) -> list[float]:
@@ -71,23 +74,28 @@ class Assessor:
         results = []
         for group, target in pairs:
             whole, *rest = (next(scores) for _ in group)
-            off_style = (whole < 0 and self._is_marked(group[0], target)) or any(
-                score < CLEARLY_OFF and self._is_marked(row, target)
+            off_style = (whole < 0 and self._has_evidence(group[0], target, whole)) or any(
+                score < CLEARLY_OFF and self._has_evidence(row, target, score)
                 for row, score in zip(group[1:], rest, strict=True)
             )
             results.append(Assessment(whole, tuple(rest), off_style))
         return results
 
-    def _is_marked(self, ids: Sequence[int], target: int) -> bool:
+    def _strongest_marker(self, ids: Sequence[int], target: int) -> float:
         leanings = self.leanings[target]
-        return any(leanings[word] >= self.threshold and self.may_mark[word] for word in ids)
+        return max((leanings[word] for word in ids if self.may_mark[word]), default=0.0)
+
+    def _has_evidence(self, ids: Sequence[int], target: int, log_odds: float) -> bool:
+        evidence = self._strongest_marker(ids, target) - GUIDE_EVIDENCE * log_odds
+        return evidence >= self.config.evidence_threshold
 
     def without_locked_markers(self, sentence: Sentence) -> Sentence:
         """Hide stylistic words that can't be edited, or a decoder would overwrite the rest of the
         sentence to outvote them."""
         ids = self.vocabulary.encode(sentence.words)
+        target, least = sentence.target, self.config.marker_threshold
         words = (
-            UNKNOWN_WORD if locked and self._is_marked([word_id], sentence.target) else word
+            UNKNOWN_WORD if locked and self._strongest_marker([word_id], target) >= least else word
             for word, word_id, locked in zip(sentence.words, ids, sentence.locked, strict=True)
         )
         return sentence._replace(words=tuple(words))

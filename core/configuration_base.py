@@ -20,6 +20,7 @@ class StyleTransferConfig(PreTrainedConfig):
         lowercase: Whether words are read without their case. Turn it off if case is the style.
         clause_words: Words that join clauses, as punctuation does.
         marker_threshold: The log-odds from which a word counts as marking a style.
+        evidence_threshold: The evidence of another style from which a sentence is rewritten.
         guide_size: The width of the guide's embeddings and filters.
         compact: In a compact checkpoint, its backbone's `name` and `sha256`.
     """
@@ -30,6 +31,7 @@ class StyleTransferConfig(PreTrainedConfig):
     lowercase: bool = True
     clause_words: list[str] = field(default_factory=lambda: ["and", "but"])
     marker_threshold: float = 1.5
+    evidence_threshold: float = 2.25
     guide_size: int = 96
     compact: dict[str, str] | None = None
     format_version: int = FORMAT_VERSION

@@ -1,6 +1,6 @@
 """The interface through which the pipeline, the training loop and the metrics use any model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import torch
@@ -65,7 +65,9 @@ class StyleTransferModel(CheckpointedModel):
                     results[index] = found[: options.num_rewrites]
         return results
 
-    def make_decoder(self, options: DecodingOptions) -> Any:
+    def make_decoder(
+        self, options: DecodingOptions
+    ) -> Callable[[Sequence[Sentence]], list[list[Rewrite]]]:
         """A function from a batch of sentences to each one's rewrites, best first."""
         raise NotImplementedError
 

@@ -13,14 +13,14 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad]--[{UNSPACED}]]"
 # A contraction is one word however it is spaced ("didn't", "did n't", "didn 't"), so that no
 # edit can leave half of one behind.
-_CLITIC = rf"(?:\ n['’]t|\ ['’](?:s|t|m|d|re|ve|ll))(?!{_LETTER}|['’])"
-_DIGITS = r"\d++(?:[.,:/]\d++)*+"
+_CLITIC = rf"(?i:\ n['’]t|\ ['’](?:s|t|m|d|re|ve|ll))(?!{_LETTER}|['’])"
+_DIGITS = r"\d++(?:[.,:/]\d++){0,50}+"
 _WORD = regex.compile(
     rf"""{_DIGITS}(?!{_LETTER}|-\p{{L}})
-       | (?!\p{{M}}){_LETTER}++(?:[-'’]{_LETTER}++|{_CLITIC})*+
+       | (?!\p{{M}}){_LETTER}++(?:[-'’]{_LETTER}++|{_CLITIC}){{0,50}}+
        | \.{{2,}}
        | (?=\S)\X""",
-    regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
+    regex.VERBOSE | regex.VERSION1,
 )
 _IS_NUMBER = regex.compile(_DIGITS).fullmatch
 

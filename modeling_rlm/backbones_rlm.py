@@ -96,7 +96,7 @@ def initialise_from(model: "RLMForStyleTransfer", masked_lm: PreTrainedModel) ->
     name_pieces = [[piece for word in name for piece in prompts.pieces(word)] for name in names]
     model.style_embeddings.weight.copy_(mean_rows(embeddings, name_pieces))
 
-    silent = [model.content.change, model.fusion.output]
+    silent: list[Any] = [model.content.change, model.fusion.output]
     if model.fusion.feedforward is not None:
         silent.append(model.fusion.feedforward[-1])
     for layer in silent:

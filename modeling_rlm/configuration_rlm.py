@@ -1,11 +1,13 @@
 """Configuration of the Replacing Language Model."""
 
-from dataclasses import field
+from dataclasses import field, fields
 from typing import Any
 
 from transformers import AutoConfig
 
 from ..core.configuration_base import StyleTransferConfig
+from ..core.errors import InputError
+from .search_scores_rlm import SearchSettings
 
 
 class RLMConfig(StyleTransferConfig):
@@ -42,9 +44,12 @@ class RLMConfig(StyleTransferConfig):
     visit_threshold: float = 0.8
     max_span_words: int = 3
     allow_deletion: bool = True
-    search: dict[str, float] = field(default_factory=dict)
+    search: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
+        known = [setting.name for setting in fields(SearchSettings)]
+        if unknown := sorted(set(self.search) - set(known)):
+            raise InputError(f"search has no setting {unknown[0]!r}. It has {', '.join(known)}.")
         if self.encoder_config is None:
             self.encoder_config = {"model_type": "distilbert"}
         if isinstance(self.encoder_config, dict):

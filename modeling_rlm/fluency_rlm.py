@@ -27,7 +27,9 @@ class FluencyModel(nn.Module):
         targets = targets.scatter(1, (word_ids != PAD).sum(1, keepdim=True), BOUNDARY)
         # Output rows are short; the recurrent layer learns faster from inputs nearer unit size.
         vectors = 4 * functional.embedding(inputs, self.decoder.weight)
-        hidden, _ = self.lstm(self.dropout(vectors + self.styles(style_ids).unsqueeze(1)))
+        # Not every CPU has an LSTM kernel for autocast's precision.
+        with torch.autocast(word_ids.device.type, enabled=False):
+            hidden, _ = self.lstm(self.dropout(vectors + self.styles(style_ids).unsqueeze(1)))
         present = targets != PAD
         logits = self.decoder(self.projection(self.dropout(hidden[present]))).float()
         losses = functional.cross_entropy(logits, targets[present], reduction="none")

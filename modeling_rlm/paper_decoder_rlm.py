@@ -86,25 +86,25 @@ class PaperDecoder:
     ) -> list[list[Span]]:
         """Eq. 13 and 17: weigh each span by how well it brings back the word that it replaces."""
         weight = self.model.config.reconstruction_weight
-        contested = [
-            (span, sentence, i)
-            for spans, (sentence, i) in zip(candidates, places, strict=True)
-            for span in spans
-            if weight and len(spans) > 1
-        ]
-        terms = iter(
-            self.reader.reconstruction(
-                [Slot(s.words[:i], s.words[i + 1 :], s.target) for _, s, i in contested],
-                [span.words for span, _, _ in contested],
-                [sentence.words[i] for _, sentence, i in contested],
+        waiting = [sorted(spans, key=lambda span: span.score) for spans in candidates]
+        results: list[list[Span]] = [[] for _ in candidates]
+        for spans, done in zip(waiting, results, strict=True):
+            if not weight or len(spans) == 1:
+                done += spans
+                spans.clear()
+        while turn := [(n, spans.pop()) for n, spans in enumerate(waiting) if spans]:
+            asked = [places[n] for n, _ in turn]
+            terms = self.reader.reconstruction(
+                [Slot(s.words[:i], s.words[i + 1 :], s.target) for s, i in asked],
+                [span.words for _, span in turn],
+                [s.words[i] for s, i in asked],
             )
-        )
-        results = []
-        for spans in candidates:
-            if weight and len(spans) > 1:
-                spans = [Span(span.words, span.score + weight * next(terms)) for span in spans]
-            results.append(sorted(spans, key=lambda span: -span.score))
-        return results
+            for (n, span), term in zip(turn, terms, strict=True):
+                results[n].append(Span(span.words, span.score + weight * term))
+                if self.options.num_rewrites == 1:
+                    # The term only lowers a score, so a span that is already behind can't win.
+                    waiting[n] = [s for s in waiting[n] if s.score > results[n][-1].score]
+        return [sorted(spans, key=lambda span: -span.score) for spans in results]
 
 
 def _ranked_rewrites(

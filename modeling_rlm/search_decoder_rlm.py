@@ -53,7 +53,7 @@ class SearchDecoder:
             for number, found in candidates.items():
                 seen[number] += found
                 leader = max(found, key=lambda candidate: candidate.score)
-                # One edit may not pay until the next is made, so a small loss doesn't end the search.
+                # One edit may not pay until the next is made, so a small loss is borne.
                 promising = leader.score > best[number] - self.settings.patience
                 best[number] = max(best[number], leader.score)
                 if promising and not self.scorer.is_finished(leader):
@@ -93,7 +93,7 @@ class SearchDecoder:
         return bool(edit.words) or config.allow_deletion
 
     def _openings(self, current: list[Candidate]) -> list[Opening]:
-        """The spans whose removal would bring each sentence nearest to its style, for their cost."""
+        """The spans whose removal brings each sentence nearest to its style, for their cost."""
         trials = [
             self.scorer.extended(parent, span, None)
             for parent in current

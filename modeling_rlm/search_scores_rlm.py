@@ -129,7 +129,9 @@ class SearchScorer:
         ids = [list(self.encode(words)) or [PAD] for words in old]
         distinct = sorted({word for row in ids for word in row})
         cosines = dict(zip(distinct, (self.vectors[distinct] @ self.vectors.T), strict=True))
-        nearness = torch.stack([sum(cosines[word] for word in row) / len(row) for row in ids])
+        nearness = torch.stack(
+            [torch.stack([cosines[word] for word in row]).mean(0) for row in ids]
+        )
         nearness[[not words for words in old]] = 0
         style = -self.leaning_table[targets].clamp(-2, 4)
         settings = self.settings

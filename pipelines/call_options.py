@@ -32,7 +32,8 @@ class CallOptions:
         if unknown := sorted(set(given) - set(names)):
             raise InputError(f"Unknown option {unknown[0]!r}. The options are {', '.join(names)}.")
         values = {name: value for name, value in given.items() if value is not None}
-        options = cls(**values | {"protect": _protect_list(values.get("protect", ()))})
+        values["protect"] = _protect_list(values.get("protect", ()))
+        options = cls(**values)
         if options.target_style is not None:
             model.config.style_index(options.target_style)
         if options.decoding is not None:

@@ -113,11 +113,14 @@ def protect_text(text: str, protect: Sequence[Protect] = ()) -> Protection:
 
         return pattern.sub(replace, source)
 
-    for span in _code_blocks(text):
-        lock(*span)
-    for match in _CODE.finditer(text):
-        if not locked[match.start()]:
-            lock(*match.span())
+    # A backtick or an open tag inside a block must not pair up with one outside it.
+    outside, position = [], 0
+    for start, end in _code_blocks(text):
+        lock(start, end)
+        outside += [text[position:start], "\n" * (end - start)]
+        position = end
+    for match in _CODE.finditer("".join([*outside, text[position:]])):
+        lock(*match.span())
     for span in _named(text, protect):
         lock(*span)
     # Atoms come first, since markup characters may be part of one.

@@ -1,5 +1,7 @@
 """The models that this package has, and making Transformers aware of them."""
 
+from typing import Any
+
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
@@ -14,7 +16,7 @@ ARCHITECTURES: dict[str, type[StyleTransferModel]] = {"rlm": RLMForStyleTransfer
 
 def register() -> None:
     for model in ARCHITECTURES.values():
-        config = model.config_class
+        config: Any = model.config_class
         AutoConfig.register(config.model_type, config, exist_ok=True)
         AutoModel.register(config, model, exist_ok=True)
     PIPELINE_REGISTRY.register_pipeline(

@@ -1,7 +1,7 @@
 """From a model's word edits to character edits that look as if the author had typed them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
@@ -44,7 +44,7 @@ def _surfaces(segment: Segment, start: int = 0, end: int | None = None) -> list[
     return [segment.text[word.start : word.end] for word in segment.words[start:end]]
 
 
-def _joined(edits: Sequence[WordEdit]) -> list[WordEdit]:
+def _joined(edits: Iterable[WordEdit]) -> list[WordEdit]:
     """Edits that touch become one, so that each has unchanged words on both sides."""
     result: list[WordEdit] = []
     for edit in sorted(edits, key=lambda edit: edit[:2]):
@@ -122,7 +122,9 @@ def _styled(segment: Segment, edit: WordEdit) -> WordEdit:
         if any(len(word) > 1 for word in shouted):
             words[-1] = words[-1].upper()
         is_first = edit.start == _first_word(segment) and segment.opens
-        if (old[:1].isupper() and (is_first or not is_pronoun_i(replaced[0]))) or (is_first and not old and _surfaces(segment)[edit.start][0].isupper()):
+        if (old[:1].isupper() and (is_first or not is_pronoun_i(replaced[0]))) or (
+            is_first and not old and _surfaces(segment)[edit.start][0].isupper()
+        ):
             words[0] = _capitalised(words[0])
         if everything != everything.lower():
             words = [_capitalised(word) if is_pronoun_i(word) else word for word in words]
@@ -147,8 +149,11 @@ def _space(left: str, right: str, tokenised: bool) -> str:
 
 
 def _placed(segment: Segment, edit: WordEdit) -> Iterator[tuple[int, int, str]]:
-    """An edit as (start, end, new text): one for each run of old words that markup separates."""
-    cuts = [i for i in range(edit.start + 1, edit.end) if i in segment.sentence.markup]
+    """An edit as (start, end, new text): word by word where the counts match, so that the gaps
+    stay as they are, and otherwise one for each run of old words that markup separates."""
+    one_to_one = len(edit.words) == edit.end - edit.start
+    inner = range(edit.start + 1, edit.end)
+    cuts = [index for index in inner if one_to_one or index in segment.sentence.markup]
     words = edit.words
     for start, end in zip([edit.start, *cuts], [*cuts, edit.end], strict=True):
         share = len(words) if end == edit.end else end - start
@@ -168,9 +173,8 @@ def _placed_run(segment: Segment, edit: WordEdit) -> tuple[int, int, str]:
     right = words[edit.end] if edit.end < len(words) else None
 
     if edit.start == edit.end:
-        if right and (left is None or left.end < right.start) and right.key not in _CLOSING:
-            if new[0] not in _CLOSING or left is None:
-                return right.start, right.start, new + _space(new, right.key, tokenised)
+        if right and (left is None or (left.end < right.start and new[0] not in _CLOSING)):
+            return right.start, right.start, new + _space(new, right.key, tokenised)
         assert left is not None
         touches = right is not None and right.start == left.end
         tail = _space(new, right.key, tokenised) if right and touches else ""

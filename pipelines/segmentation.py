@@ -1,5 +1,6 @@
 """Splitting a text's words into sentences, lazily and with none left out."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ..core.assessment import CLAUSE_MARKS
@@ -11,7 +12,7 @@ _LINE_BREAKS = frozenset("\n\r\v\f\x85\u2028\u2029")
 _ENDS = frozenset(".!?…؟।")
 _UNSPACED_ENDS = frozenset("。！？")
 _CLOSERS = frozenset("\"'”’»)]」』")
-_ABBREVIATIONS = frozenset(["mr", "mrs", "ms", "dr", "prof", "st", "mt", "ft", "jr", "sr", "vs", "approx", "inc", "ltd", "ave", "blvd"])
+_ABBREVIATION = re.compile(r"[^\W\d]|mrs?|ms|dr|prof|st|mt|ft|jr|sr|vs|approx|inc|ltd|ave|blvd")
 
 
 def _ends_sentence(view: str, words: list[Word], following: Word) -> bool:
@@ -31,8 +32,7 @@ def _ends_sentence(view: str, words: list[Word], following: Word) -> bool:
     if mark.key != "." and mark.key[0] in ".…":
         return view[following.start].isupper()
     if mark.key == "." and words[last - 1].end == mark.start:
-        before = words[last - 1].key.lower()
-        return before not in _ABBREVIATIONS and not (len(before) == 1 and before.isalpha())
+        return not _ABBREVIATION.fullmatch(words[last - 1].key.lower())
     return True
 
 

@@ -35,8 +35,11 @@ class TextStyleTransferPipeline(Pipeline):
 
     model: StyleTransferModel
     # The model loads its own tokenizer.
-    _load_tokenizer = _load_processor = _load_feature_extractor = False
-    _load_image_processor = _load_video_processor = False
+    _load_tokenizer: Any = False
+    _load_processor: Any = False
+    _load_feature_extractor: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
 
     def __init__(self, model: StyleTransferModel, tokenizer: Any = None, **kwargs: Any) -> None:
         if not isinstance(model, StyleTransferModel):
@@ -67,10 +70,8 @@ class TextStyleTransferPipeline(Pipeline):
         if isinstance(inputs, str | Mapping):
             return next(self._stream([inputs], checked))
         is_table = hasattr(inputs, "columns") and hasattr(inputs, "iloc")
-        if (
-            (not isinstance(inputs, Iterable)
-            and not hasattr(inputs, "__getitem__"))
-            or (is_table or isinstance(inputs, bytes | bytearray | Set))
+        if (not isinstance(inputs, Iterable) and not hasattr(inputs, "__getitem__")) or (
+            is_table or isinstance(inputs, bytes | bytearray | Set)
         ):
             raise InputTypeError(
                 f"Expected a text or a sequence of texts, but got {type(inputs).__name__}. Pass a "

@@ -10,9 +10,9 @@ import gradio as gr
 
 from ..core.errors import InputError
 from ..corpora.sources import Result
-from ..pipelines.loading import bundled_names
+from ..pipelines.loading import load_pipeline
+from ..pretrained import bundled_names
 from .display import changes, versions
-from .quiet_loading import load_quietly
 
 _ALTERNATIVES = 4
 _EXAMPLE = "The soup was AWFUL, and the waiter was rude. We paid $42.50 for it."
@@ -35,7 +35,7 @@ def build_page(model: str, device: str | None = None) -> gr.Blocks:
 
     @cache
     def pipeline(name: str) -> Any:
-        return load_quietly(name, device)
+        return load_pipeline(name, device)
 
     def style_choices(name: str, current: str | None = None) -> dict[str, Any]:
         styles = pipeline(name).model.config.styles

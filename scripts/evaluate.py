@@ -134,19 +134,13 @@ def _check_destinations(args: argparse.Namespace, models: list[str]) -> None:
 
 @contextmanager
 def _progress_on_stderr() -> Iterator[None]:
-    """Name the slow steps on a terminal, and keep progress bars out of a log file."""
-    from transformers.utils import logging as transformers_logging
-
+    """Name the slow steps on a terminal."""
     logger, handler = logging.getLogger("restyle.metrics"), logging.StreamHandler()
-    level, bars = logger.level, transformers_logging.is_progress_bar_enabled()
+    level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
-    if not sys.stderr.isatty():
-        transformers_logging.disable_progress_bar()
     try:
         yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
-        if bars:
-            transformers_logging.enable_progress_bar()

@@ -38,5 +38,13 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
 
 def call_options(args: argparse.Namespace) -> dict[str, Any]:
     """The call options that the user set, as keyword arguments for the pipeline."""
-    names = ["decoding", "num_candidates", "strength", "protect", "num_alternatives", "raw", "batch_size"]
+    names = [
+        "decoding",
+        "num_candidates",
+        "strength",
+        "protect",
+        "num_alternatives",
+        "raw",
+        "batch_size",
+    ]
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options = vars(args) | {"settings": dict(args.settings)}
+    options: dict[str, Any] = vars(args) | {"settings": dict(args.settings)}
     del options["command"]
     train(options.pop("data"), options.pop("output"), **options)
     print(args.output)

@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..pipelines.loading import load_pipeline
 from . import display
 from .options import add_call_options, call_options
-from .quiet_loading import load_quietly
 from .transfer_inputs import FORMATS, TABLE_FLAGS, refuse_flags
 from .transfer_job import transfer_file
 
@@ -42,13 +42,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _transfer_text(args: argparse.Namespace) -> Counter[str | None]:
-
     refuse_flags(args, ["input", "output", "format", "encoding", *TABLE_FLAGS], "a TEXT argument")
     if _names_a_file(args.text):
         display.report("TEXT is the text itself. To rewrite the file of that name, use --input.")
     if not args.text.isascii() and any("\udc80" <= char <= "\udcff" for char in args.text):
         raise InputError("TEXT isn't in the locale's encoding; pass it on stdin or with --input")
-    pipe = load_quietly(args.model, args.device, args.dtype)
+    pipe = load_pipeline(args.model, args.device, args.dtype)
     result = pipe(args.text, target_style=args.to, **call_options(args))
     if args.json:
         sys.stdout.buffer.write(display.json_line(result))

@@ -12,23 +12,23 @@ from pathlib import Path
 from typing import IO, Any
 
 from tqdm import tqdm
+from transformers.utils import cached_file
 
 from ..core.errors import InputError
 from ..corpora.resuming import Journal, resumable_output
 from ..corpora.sources import Result, Text
 from ..corpora.table_base import fold
+from ..pipelines.loading import load_pipeline
+from ..pipelines.style_transfer import MAX_CHARACTERS
 from . import display
 from .options import call_options
-from .quiet_loading import load_quietly
 from .transfer_inputs import TABLE_FLAGS, Input, open_input, output_path
 
 
 def transfer_file(args: argparse.Namespace) -> Counter[str | None]:
     """Rewrite `--input` or stdin, and count the statuses."""
-    from ..pipelines.style_transfer import MAX_CHARACTERS
-
     with open_input(args, MAX_CHARACTERS) as opened:
-        pipe = load_quietly(args.model, args.device, args.dtype)
+        pipe = load_pipeline(args.model, args.device, args.dtype)
         return _Job(args, opened, pipe, MAX_CHARACTERS).run()
 
 
@@ -145,8 +145,6 @@ class _Job:
 
     def _model(self) -> str:
         """A model's files identify it; its name stays the same when it is trained again."""
-        from transformers.utils import cached_file
-
         config = cached_file(self._pipe.model.name_or_path, "config.json", local_files_only=True)
         files = Path(str(config)).parent.iterdir()
         needed = ("config.json", "tokenizer.json", ".safetensors")

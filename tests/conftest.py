@@ -4,9 +4,13 @@ from hypothesis import settings
 from transformers import pipeline
 
 import restyle
+from restyle.training import dev_scores
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Rewriting dev sentences takes longer than training a tiny model.
+dev_scores.REWRITES = 2
 
 
 @pytest.fixture(scope="session")

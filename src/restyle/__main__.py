@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from transformers.utils.logging import set_tqdm_hook
+
 from .core.errors import InputError
 from .scripts import demo, evaluate, train, transfer
 
@@ -22,6 +24,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    # Reading or writing weights takes a moment, and its bar would bury a one-line error.
+    # Downloads keep theirs.
+    hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
         COMMANDS[args.command].run(args)
     except BrokenPipeError:
@@ -33,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    finally:
+        set_tqdm_hook(hook)
     return 0
 
 

@@ -1,0 +1,72 @@
+"""Rewrite the Yelp test set with each decoder setting of docs/results.md, and save the edits.
+
+    python benchmarks/rlm_outputs.py DATA/yelp [--only NAME...] [--ablations FOLDER]
+
+A setting whose file exists is skipped. FOLDER is what ablation_training.py wrote.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from saved_outputs import FOLDER, RESULTS, read_rows, save_edits
+from shared_passes import remember_encodings
+
+from restyle.metrics.scorer import Scorer
+from restyle.pipelines.loading import load_pipeline
+
+PAPER = {"decoding": "paper"}
+# Name: call options, changes to the model's config.
+SETTINGS = {
+    "search": ({}, {}),
+    "search-cased": ({}, {}),
+    "search-no-insertion": ({}, {"max_span_words": 1}),
+    "search-no-deletion": ({}, {"allow_deletion": False}),
+    **{f"dev-strength-{s}": ({"strength": s}, {}) for s in (0, 0.1, 0.25, 0.5, 0.75, 1)},
+    **{f"paper-k{k}": (PAPER | {"num_candidates": k}, {}) for k in (1, 3, 5, 10)},
+    "paper-no-reconstruction": (PAPER, {"reconstruction_weight": 0.0}),
+    "paper-no-insertion": (PAPER, {"max_span_words": 1}),
+    "paper-no-deletion": (PAPER, {"allow_deletion": False}),
+    "paper-every-word": ({"decoding": "paper-every-word"}, {}),
+}
+
+
+def run_settings(data: Path, model: str, only: list[str]) -> None:
+    pipe = load_pipeline(model)
+    remember_encodings(pipe.model)
+    config = pipe.model.config
+    for name, (options, changes) in SETTINGS.items():
+        if name.startswith(tuple(only)) and not (FOLDER / f"{name}.jsonl").exists():
+            before = {key: getattr(config, key) for key in changes}
+            config.update(changes)
+            save_edits(name, pipe(read_rows(data, name), **options))
+            config.update(before)
+
+
+def run_ablations(data: Path, folder: Path) -> None:
+    """Each finished arm's rewrites by the paper's decoder, its probe and its last dev terms."""
+    for card in sorted(folder.glob("*/README.md")):
+        name = f"ablation-{card.parent.name}"
+        if not (RESULTS / f"{name}.json").exists():
+            pipe = load_pipeline(card.parent)
+            save_edits(name, pipe(read_rows(data, name), **PAPER))
+            log = (card.parent / "training_log.jsonl").read_text().splitlines()
+            facts = json.loads(log[-1]) | Scorer(data, fast=True).probe(pipe.model)
+            (RESULTS / f"{name}.json").write_text(json.dumps(facts) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="sentiment")
+    parser.add_argument("--only", nargs="+", default=[""], help="beginnings of settings' names")
+    parser.add_argument("--ablations", type=Path, help="run these models instead")
+    args = parser.parse_args()
+    if args.ablations:
+        run_ablations(args.data, args.ablations)
+    else:
+        run_settings(args.data, args.model, args.only)
+
+
+if __name__ == "__main__":
+    main()

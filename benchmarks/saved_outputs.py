@@ -1,0 +1,66 @@
+"""The benchmarks' inputs, and their outputs stored as edits, so that no Yelp text is kept here."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from restyle.core.edits import Edit, apply_edits
+from restyle.corpora.text_files import read_lines
+
+RESULTS = Path(__file__).parent / "results"
+FOLDER = RESULTS / "edits"
+DEV_SAMPLE = 500
+
+
+def dev_rows(data: Path) -> list[dict[str, Any]]:
+    """The whole dev set, with the styles taking turns."""
+    negative, positive = (read_lines(data / f"dev.{s}.txt") for s in ("negative", "positive"))
+    return [
+        {"text": text, "style": style, "target_style": target}
+        for pair in zip(negative, positive, strict=True)
+        for text, style, target in [
+            (pair[0], "negative", "positive"),
+            (pair[1], "positive", "negative"),
+        ]
+    ]
+
+
+def as_typed(text: str) -> str:
+    """A tokenised sentence as a person would have typed it."""
+    text = re.sub(r" (?=n't\b|'(?:s|m|d|re|ve|ll)\b|[.,!?;:%)])|(?<=[($]) ", "", text)
+    text = re.sub(r"\bi\b", "I", text)
+    return text[:1].upper() + text[1:]
+
+
+def read_rows(data: Path, name: str) -> list[dict[str, Any]]:
+    """The inputs of the setting with this name."""
+    if name.startswith("dev-"):
+        rows = dev_rows(data)
+        pairs = range(0, len(rows), 2 * len(rows) // DEV_SAMPLE)
+        return [row for start in pairs for row in rows[start : start + 2]]
+    rows = [json.loads(line) for line in read_lines(data / "test.jsonl")]
+    if name.endswith("-cased"):
+        return [row | {"text": as_typed(row["text"])} for row in rows]
+    return rows
+
+
+def save_edits(name: str, results: list[dict[str, Any]]) -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    lines = (
+        [result["status"], *([e["start"], e["end"], e["after"]] for e in result["edits"])]
+        for result in results
+    )
+    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    (FOLDER / f"{name}.jsonl").write_text(text)
+
+
+def load_outputs(data: Path, name: str) -> tuple[list[str], list[str]]:
+    """A setting's rewrites and their statuses."""
+    texts, statuses = [], []
+    for row, line in zip(read_rows(data, name), read_lines(FOLDER / f"{name}.jsonl"), strict=True):
+        status, *edits = json.loads(line)
+        changes = (Edit(start=a, end=b, before="", after=after) for a, b, after in edits)
+        texts.append(apply_edits(row["text"], changes))
+        statuses.append(status)
+    return texts, statuses
