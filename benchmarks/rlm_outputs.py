@@ -25,6 +25,7 @@ SETTINGS = {
     **{f"dev-strength-{s}": ({"strength": s}, {}) for s in (0, 0.1, 0.25, 0.5, 0.75, 1)},
     **{f"paper-k{k}": (PAPER | {"num_candidates": k}, {}) for k in (1, 3, 5, 10)},
     "paper-no-reconstruction": (PAPER, {"reconstruction_weight": 0.0}),
+    "paper-no-prior": (PAPER, {"style_prior_weight": 0.0}),
     "paper-no-insertion": (PAPER, {"max_span_words": 1}),
     "paper-no-deletion": (PAPER, {"allow_deletion": False}),
     "paper-every-word": ({"decoding": "paper-every-word"}, {}),
@@ -49,6 +50,7 @@ def run_ablations(data: Path, folder: Path) -> None:
         name = f"ablation-{card.parent.name}"
         if not (RESULTS / f"{name}.json").exists():
             pipe = load_pipeline(card.parent)
+            pipe.model.config.style_prior_weight = 0.0  # it would cover for a weak style embedding
             save_edits(name, pipe(read_rows(data, name), **PAPER))
             log = (card.parent / "training_log.jsonl").read_text().splitlines()
             facts = json.loads(log[-1]) | Scorer(data, fast=True).probe(pipe.model)

@@ -7,14 +7,13 @@ It reads what rlm_outputs.py and published.py left in benchmarks/results, and ru
 
 import argparse
 import json
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from saved_outputs import FOLDER, RESULTS, load_outputs, read_rows
 
-from restyle.metrics.examples import Example, read_examples
+from restyle.metrics.examples import Example
 from restyle.metrics.scorer import Scorer
 
 MAIN = ["ACC", "ACC-CNN", "ACC-SST2", "S-BLEU", "R-BLEU", "GM", "R-BLEU2", "PPL", "JOINT"]
@@ -47,10 +46,7 @@ class Tables:
         self.scorer = Scorer(data, extras=["cnn"])
 
     def examples(self, name: str) -> Sequence[Example]:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "rows.jsonl")
-            path.write_text("".join(json.dumps(row) + "\n" for row in read_rows(self.data, name)))
-            return read_examples(path)
+        return [Example(**row) for row in read_rows(self.data, name)]
 
     def score(self, *names: str) -> list[Record]:
         """The first is the baseline of the others."""
@@ -83,7 +79,9 @@ class Tables:
         print_table("Top K", ["K", *SHORT, "Outputs unlike K = 1"], rows)
 
     def parts(self) -> None:
-        paper = [f"paper-no-{part}" for part in ("reconstruction", "insertion", "deletion")]
+        paper = [
+            f"paper-no-{part}" for part in ("reconstruction", "prior", "insertion", "deletion")
+        ]
         records = self.score("paper-k5", *paper)
         records += self.score("search", "search-no-insertion", "search-no-deletion")
         print_table("Parts", ["Decoder", *SHORT], ([r["name"], *cells(r, SHORT)] for r in records))

@@ -10,7 +10,7 @@ from restyle.corpora.text_files import read_lines
 
 RESULTS = Path(__file__).parent / "results"
 FOLDER = RESULTS / "edits"
-DEV_SAMPLE = 500
+DEV_SAMPLE = 400
 
 
 def dev_rows(data: Path) -> list[dict[str, Any]]:

@@ -30,10 +30,13 @@ class Example:
 
 
 def read_examples(
-    path: FilePath, references: Sequence[FilePath] = (), encoding: str | None = None
+    path: FilePath, references: Sequence[FilePath] = (), encoding: str | None = None, **layout: Any
 ) -> list[Example]:
-    """Read a test file. Each of `references` is a text file that adds one to every row."""
-    records = read_records(path, columns=("text", "target_style"), encoding=encoding)
+    """Read a test file. Each of `references` is a text file that adds one to every row.
+
+    `layout` may give a table's `delimiter`, `sheet` or `header_row`.
+    """
+    records = read_records(path, columns=("text", "target_style"), encoding=encoding, **layout)
     examples = [_example(record, f"{path}, row {n}") for n, record in enumerate(records, 1)]
     if not examples:
         raise InputError(f"{path} has 0 rows; it needs at least one with text and target_style")

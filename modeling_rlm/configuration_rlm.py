@@ -23,7 +23,8 @@ class RLMConfig(StyleTransferConfig):
         style_information_weight: The weight of I(s; c) in eq. 16.
         content_information_weight: Lambda, the weight of I(x; c') in eq. 16.
         reconstruction_weight: The exponent of the reconstruction term in eq. 13.
-        visit_threshold: The log-odds from which the paper's decoder visits a word.
+        visit_threshold: The log-odds from which `paper` decoding visits a word.
+        style_prior_weight: How much it adds each word's log-odds of the target style to eq. 10.
         max_span_words: The most words written into one slot; 1 turns insertion off.
         allow_deletion: Whether a slot may be left empty.
         search: Changes to the fields of `SearchSettings`.
@@ -41,7 +42,8 @@ class RLMConfig(StyleTransferConfig):
     style_information_weight: float = 1.0
     content_information_weight: float = 0.75
     reconstruction_weight: float = 1.0
-    visit_threshold: float = 0.8
+    visit_threshold: float = 1.0
+    style_prior_weight: float = 0.5
     max_span_words: int = 3
     allow_deletion: bool = True
     search: dict[str, Any] = field(default_factory=dict)

@@ -25,7 +25,9 @@ class PaperDecoder:
         self.model = model
         self.options = options
         self.every_word = every_word
-        self.reader = SlotReader(model, options.raw)
+        # At a word that has no style, the prior would put one in.
+        prior = 0.0 if every_word else model.config.style_prior_weight
+        self.reader = SlotReader(model, options.raw, prior)
         self.leanings = model.guide.leanings().tolist()
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:

@@ -5,6 +5,7 @@ are then compared by style, fluency and what their edits cost, and the best one 
 """
 
 import heapq
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -40,6 +41,8 @@ class SearchDecoder:
         self.settings = SearchSettings(**model.config.search).at_strength(options.strength)
         self.reader = SlotReader(model, options.raw)
         self.scorer = SearchScorer(model, self.settings)
+        # Joining two clauses would hide one from the guide, and a new one would say something new.
+        self.joiners = frozenset(model.config.clause_words)
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
         current = [Candidate(n, s, (), s.words) for n, s in enumerate(sentences)]
@@ -77,6 +80,8 @@ class SearchDecoder:
             edit = trimmed(parent.sentence.words, WordEdit(fill.start, fill.end, fill.words))
             if parent.sentence.allows(edit) and self._may_write(edit):
                 child = self.scorer.extended(parent, edit, fill.log_prob)
+                if _repetitions(child.words) > _repetitions(parent.words):
+                    continue
                 rival = found.get((child.number, child.words))
                 if rival is None or child.score > rival.score:
                     found[child.number, child.words] = child
@@ -88,6 +93,8 @@ class SearchDecoder:
 
     def _may_write(self, edit: WordEdit) -> bool:
         config = self.model.config
+        if self.joiners.intersection(edit.words):
+            return False
         if edit.start == edit.end:
             return config.max_span_words > 1
         return bool(edit.words) or config.allow_deletion
@@ -128,6 +135,7 @@ class SearchDecoder:
             for end in range(start + 1, min(start + longest, len(leanings)) + 1)
             if max(leanings[start:end]) > self.settings.least_leaning
             and sentence.allows(WordEdit(start, end, ("",)))
+            and self.joiners.isdisjoint(sentence.words[start:end])
             and all(end <= edit.start or start >= edit.end for edit in candidate.edits)
         ]
 
@@ -172,6 +180,10 @@ class SearchDecoder:
 def _written(opening: Opening, choice: Choice, log_next: float) -> Opening:
     log_prob = opening.log_prob + choice.log_prob + log_next
     return opening._replace(words=opening.words + choice.words, log_prob=log_prob)
+
+
+def _repetitions(words: Sequence[str]) -> int:
+    return sum(a == b for a, b in itertools.pairwise(words))
 
 
 def _best_of_each(candidates: list[Candidate], count: int) -> dict[int, list[Candidate]]:

@@ -17,6 +17,9 @@ from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
 if TYPE_CHECKING:
     from .modeling_rlm import RLMForStyleTransfer
 
+# Words with a higher cosine than this are no better stand-ins for each other.
+NEAREST = 0.6
+
 
 @dataclass(frozen=True)
 class SearchSettings:
@@ -25,30 +28,32 @@ class SearchSettings:
     # How far to look, for each sentence and round.
     spans: int = 4
     longest_span: int = 3
-    least_leaning: float = 0.2
+    least_leaning: float = 0.4
     continuations: int = 3
     least_continuation: float = -6.0
-    finalists: int = 24
+    finalists: int = 12
     max_edits: int = 6
     patience: float = 2.0
 
     # The log-odds of the target style beyond which little more is gained.
     sentence_goal: float = 3.0
     clause_goal: float = 0.0
-    sentence_weight: float = 2.0
-    clause_weight: float = 1.5
-    residue_weight: float = 1.0
+    sentence_weight: float = 2.5
+    clause_weight: float = 2.0
+    residue_weight: float = 1.5
 
-    fluency_weight: float = 0.6
-    word_bonus: float = 3.0
-    fit_weight: float = 0.5
-    nearness_weight: float = 6.0
+    fluency_weight: float = 0.9
+    word_bonus: float = 3.4
+    fit_weight: float = 0.6
+    nearness_weight: float = 9.0
     style_preference: float = 0.5
 
     edit_cost: float = 1.0
     removal_cost: float = 1.0
-    content_cost: float = 0.6
+    content_cost: float = 0.9
     addition_cost: float = 0.8
+    invention_cost: float = 0.15
+    insertion_cost: float = 1.0
 
     def at_strength(self, strength: float) -> "SearchSettings":
         """Strength scales what style is worth against everything else."""
@@ -84,6 +89,15 @@ def _shortfall(log_odds: float, goal: float) -> float:
     return max(gap, 0) + math.log1p(math.exp(-abs(gap)))
 
 
+def _is_affixed(one: str, other: str) -> bool:
+    """Whether one word is the other with a prefix or suffix, like "unhappy" or "didn't"."""
+    short, long = sorted((one, other), key=len)
+    return 5 * len(short) >= 2 * len(long) > 4 and short in (
+        long[: len(short)],
+        long[-len(short) :],
+    )
+
+
 class SearchScorer:
     def __init__(self, model: "RLMForStyleTransfer", settings: SearchSettings) -> None:
         self.model, self.settings = model, settings
@@ -97,6 +111,8 @@ class SearchScorer:
         # What a word says apart from its style: much if it is rare, little if it is stylistic.
         plainness = (1 - self.leaning_table / 2.5).clamp(0, 1)
         self.content = (surprisal * plainness).tolist()
+        own_plainness = (1 + self.leaning_table / 2.5).clamp(0, 1)
+        self.invention = (surprisal * own_plainness).tolist()
         self.residue = (self.leaning_table - model.config.marker_threshold).clamp(min=0).tolist()
 
     def leanings(self, sentence: Sentence) -> list[float]:
@@ -111,6 +127,9 @@ class SearchScorer:
         score = parent.edit_score - settings.edit_cost - settings.removal_cost * len(old)
         score -= settings.content_cost * sum(content[word] for word in old if word not in new)
         if log_prob is not None:
+            invention = self.invention[sentence.target]
+            score -= settings.invention_cost * sum(invention[w] for w in new if w not in old)
+            score -= 0 if old else settings.insertion_cost
             score += settings.fit_weight * log_prob - settings.addition_cost * len(new)
             score += settings.nearness_weight * self._nearness(old, new)
         edits = tuple(sorted([*parent.edits, edit], key=lambda edit: edit[:2]))
@@ -122,7 +141,12 @@ class SearchScorer:
         if not old or not new:
             return 0.0
         cosines = self.host_vectors[list(old)] @ self.host_vectors[list(new)].T
-        return float(cosines.max(1).clip(0, 0.6).mean())
+        words = self.model.config.words
+        best = [
+            NEAREST if any(_is_affixed(words[word], words[other]) for other in new) else cosine
+            for word, cosine in zip(old, cosines.max(1).clip(0, NEAREST).tolist(), strict=True)
+        ]
+        return sum(best) / len(best)
 
     def word_preference(self, old: Sequence[Sequence[str]], targets: Tensor) -> Tensor:
         """(spans, words): the part of a fill's score that is known before it is chosen."""
@@ -135,7 +159,10 @@ class SearchScorer:
         nearness[[not words for words in old]] = 0
         style = -self.leaning_table[targets].clamp(-2, 4)
         settings = self.settings
-        return settings.nearness_weight * nearness.clamp(0, 0.6) + settings.style_preference * style
+        return (
+            settings.nearness_weight * nearness.clamp(0, NEAREST)
+            + settings.style_preference * style
+        )
 
     def add_style(self, candidates: Sequence[Candidate]) -> None:
         settings = self.settings

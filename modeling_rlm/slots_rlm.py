@@ -41,7 +41,9 @@ class Choice(NamedTuple):
 
 
 class SlotReader:
-    def __init__(self, model: "RLMForStyleTransfer", punctuation: bool) -> None:
+    def __init__(
+        self, model: "RLMForStyleTransfer", punctuation: bool, style_prior: float = 0.0
+    ) -> None:
         self.model = model
         self.prompts = model.prompt_encoder()
         allowed = torch.tensor(model.vocabulary.is_plain, device=model.device)
@@ -49,6 +51,7 @@ class SlotReader:
             allowed |= torch.tensor(model.vocabulary.is_punctuation, device=model.device)
         allowed[PAD] = model.config.allow_deletion
         self.forbidden = ~allowed
+        self.prior = -style_prior * model.guide.leanings().clamp(-3, 3)
 
     def read(self, slots: Sequence[Slot]) -> tuple[Tensor, Tensor]:
         """Eq. 9 and 10: each slot's fused embedding, and its log-probabilities of all words."""
@@ -62,7 +65,7 @@ class SlotReader:
         rows = [(slot.style, *self.prompts(slot.words)) for slot in slots]
         fused = map_unpadded(fuse, rows, model.device)
         styles = torch.tensor([slot.style for slot in slots], device=model.device)
-        return fused, model.predict(fused, styles).float().log_softmax(1)
+        return fused, (model.predict(fused, styles).float() + self.prior[styles]).log_softmax(1)
 
     def choices(
         self,

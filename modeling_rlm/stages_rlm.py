@@ -53,7 +53,12 @@ PRESETS = {
         max_slots=1,
         prompted_share=1.0,
         mixed_context_share=0.0,
-        config={"decoding": "paper", "fusion_size": 768, "fusion_feedforward_size": 0},
+        config={
+            "decoding": "paper",
+            "fusion_size": 768,
+            "fusion_feedforward_size": 0,
+            "style_prior_weight": 0.0,
+        },
     ),
 }
 

@@ -13,7 +13,9 @@ from .segmentation import split_sentences
 MAX_WORD_LENGTH = 40
 # The most frequent words of any corpus are function words, which names rarely capitalise.
 FUNCTION_WORDS = 60
-_OPENERS = frozenset([":", '"', "“", "‘", "«", "(", "-", "–", "—", "!", "?"])
+_OPENING = frozenset("\"'“‘«([")
+_CLOSING = frozenset("\"'”’»)]")
+_BEFORE_CAPITAL = _OPENING | frozenset(":-–—!?")
 
 
 class Segment(NamedTuple):
@@ -113,7 +115,7 @@ class Segmenter:
                 is_name = False
             else:
                 runs_on = index + 1 < len(words) and surfaces[index + 1][0].isupper()
-                after_opener = index > 0 and words[index - 1].key in _OPENERS
+                after_opener = index > 0 and words[index - 1].key in _BEFORE_CAPITAL
                 is_name = runs_on or not after_opener
             if is_name:
                 names.add(index)
@@ -123,11 +125,16 @@ class Segmenter:
 
 
 def _gaps_with_markup(text: str, words: Sequence[Word]) -> Iterator[int]:
-    """The indices of words with markup before them; `len(words)` for markup after the last."""
+    """The indices of words with markup before them; `len(words)` for markup after the last.
+
+    Brackets and quotation marks count, as they too mustn't be left around nothing.
+    """
     if text[max(0, words[0].start - 1) : words[0].start].strip():
         yield 0
     for index in range(1, len(words)):
-        if text[words[index - 1].end : words[index].start].strip():
+        left, right = words[index - 1], words[index]
+        encloses = left.end == right.start and (left.key in _OPENING or right.key in _CLOSING)
+        if encloses or text[left.end : right.start].strip():
             yield index
     if text[words[-1].end : words[-1].end + 1].strip():
         yield len(words)

@@ -14,7 +14,7 @@ from ..metrics.examples import check_styles, read_examples, read_parallel
 from ..metrics.settings import EXTRAS, Settings
 from ..metrics.systems import generate, name_systems, save_results, saved_paths
 from ..pipelines.loading import load_pipeline
-from .options import add_call_options, call_options
+from .options import add_call_options, add_layout_options, call_options
 
 
 def _label_pair(text: str) -> tuple[str, str]:
@@ -33,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--outputs", **many, metavar="FILE", help="text files with a line for each test row")
     add("--references", **many, metavar="FILE", help="the same, holding human rewrites")
     add("--encoding", help="of all the files, if it isn't UTF-8")
+
+    add_layout_options(parser, "the test file")
 
     add = parser.add_argument_group("results").add_argument
     add("--json", action="store_true", help="print one JSON object for each system")
@@ -58,7 +60,8 @@ def run(args: argparse.Namespace) -> None:
     _refuse_idle_flags(args)
     names = name_systems(args.model, args.outputs)
     models = dict(zip(names, args.model, strict=False))
-    examples = read_examples(args.test, args.references, args.encoding)
+    layout = {name: getattr(args, name) for name in ("delimiter", "sheet", "header_row")}
+    examples = read_examples(args.test, args.references, args.encoding, **layout)
     files = {
         name: read_parallel(path, len(examples), args.test, args.encoding)
         for name, path in zip(names[len(models) :], args.outputs, strict=True)

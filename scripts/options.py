@@ -1,4 +1,4 @@
-"""Flags shared by the commands that call a pipeline."""
+"""Flags that several commands share."""
 
 import argparse
 import re
@@ -11,6 +11,27 @@ def _pattern(source: str) -> re.Pattern[str]:
     except re.error as error:
         message = f"{source!r} is not a regular expression: {error}"
         raise argparse.ArgumentTypeError(message) from error
+
+
+def _delimiter(value: str) -> str:
+    value = "\t" if value.lower() in ("tab", r"\t") else value
+    if len(value) != 1 or value in '"\r\n':
+        raise argparse.ArgumentTypeError("give one character, such as ';', or the word tab")
+    return value
+
+
+def _row_number(value: str) -> int:
+    if not value.isdecimal() or int(value) < 1:
+        raise argparse.ArgumentTypeError("give a whole number; the first row is 1")
+    return int(value)
+
+
+def add_layout_options(parser: argparse.ArgumentParser, table: str) -> None:
+    """Add the flags that settle an ambiguous table, which the readers' errors name."""
+    add = parser.add_argument_group(f"layout of {table}").add_argument
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="between cells: a character, or tab")
+    add("--sheet", metavar="NAME", help="the workbook's sheet (default: the one with the column)")
+    add("--header-row", type=_row_number, metavar="N", help="the row of column names, from 1")
 
 
 def add_call_options(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..pipelines.loading import load_pipeline
 from . import display
-from .options import add_call_options, call_options
+from .options import add_call_options, add_layout_options, call_options
 from .transfer_inputs import FORMATS, TABLE_FLAGS, refuse_flags
 from .transfer_job import transfer_file
 
@@ -30,9 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--column", metavar="NAME", help="the column to rewrite (default: text)")
     add("--format", choices=FORMATS, help="the input's format (default: by its extension)")
     add("--encoding", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252, as found)")
-    add("--delimiter", type=_delimiter, metavar="CHAR", help="between cells: a character, or tab")
-    add("--sheet", metavar="NAME", help="the workbook's sheet (default: the one with the column)")
-    add("--header-row", type=_row_number, metavar="N", help="the row of column names, from 1")
+    add_layout_options(parser, "the input table")
     add_call_options(parser)
 
 
@@ -63,16 +61,3 @@ def _names_a_file(text: str) -> bool:
         return "." in text and Path(text).is_file()
     except OSError:  # Too long for a name.
         return False
-
-
-def _delimiter(value: str) -> str:
-    value = "\t" if value.lower() in ("tab", r"\t") else value
-    if len(value) != 1 or value in '"\r\n':
-        raise argparse.ArgumentTypeError("give one character, such as ';', or the word tab")
-    return value
-
-
-def _row_number(value: str) -> int:
-    if not value.isdecimal() or int(value) < 1:
-        raise argparse.ArgumentTypeError("give a whole number; the first row is 1")
-    return int(value)

@@ -172,6 +172,16 @@ def test_edits_read_as_the_author_would_have_typed_them(run, text, old, new, exp
     assert run(text, swap(old, new))["generated_text"] == expected
 
 
+@pytest.mark.parametrize("text", ["so (bad) soup", 'so "bad" soup', "so **bad** soup", "[bad](x)"])
+def test_brackets_and_markup_are_never_left_empty(run, text):
+    def delete_or_replace(sentence):
+        start = sentence.words.index("bad")
+        edits = [WordEdit(start, start + 1, words) for words in [(), ("good",)]]
+        return [next(filter(sentence.allows, edits))]
+
+    assert run(text, delete_or_replace)["generated_text"] == text.replace("bad", "good")
+
+
 FRAGMENTS = [
     "bad",
     "An",
