@@ -12,6 +12,7 @@ from pathlib import Path
 from saved_outputs import FOLDER, RESULTS, read_rows, save_edits
 from shared_passes import remember_encodings
 
+from restyle import RLMConfig, pretrained_path
 from restyle.metrics.scorer import Scorer
 from restyle.pipelines.loading import load_pipeline
 
@@ -46,11 +47,13 @@ def run_settings(data: Path, model: str, only: list[str]) -> None:
 
 def run_ablations(data: Path, folder: Path) -> None:
     """Each finished arm's rewrites by the paper's decoder, its probe and its last dev terms."""
+    bundled = RLMConfig.from_pretrained(pretrained_path("sentiment"))
     for card in sorted(folder.glob("*/README.md")):
         name = f"ablation-{card.parent.name}"
         if not (RESULTS / f"{name}.json").exists():
             pipe = load_pipeline(card.parent)
             pipe.model.config.style_prior_weight = 0.0  # it would cover for a weak style embedding
+            pipe.model.config.evidence_by_target = bundled.evidence_by_target
             save_edits(name, pipe(read_rows(data, name), **PAPER))
             log = (card.parent / "training_log.jsonl").read_text().splitlines()
             facts = json.loads(log[-1]) | Scorer(data, fast=True).probe(pipe.model)

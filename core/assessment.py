@@ -44,6 +44,10 @@ class Assessor:
         self.vocabulary = vocabulary
         self.breaks = frozenset([*CLAUSE_MARKS, *config.clause_words])
         self.config = config
+        self.thresholds = [
+            config.evidence_by_target.get(style, config.evidence_threshold)
+            for style in config.styles
+        ]
         self.leanings: list[list[float]] = guide.leanings().tolist()
         # An exclamation mark or a number may go with a style, but it doesn't make one.
         self.may_mark = vocabulary.is_plain if config.lowercase else [True] * len(vocabulary)
@@ -87,7 +91,7 @@ class Assessor:
 
     def _has_evidence(self, ids: Sequence[int], target: int, log_odds: float) -> bool:
         evidence = self._strongest_marker(ids, target) - GUIDE_EVIDENCE * log_odds
-        return evidence >= self.config.evidence_threshold
+        return evidence >= self.thresholds[target]
 
     def without_locked_markers(self, sentence: Sentence) -> Sentence:
         """Hide stylistic words that can't be edited, or a decoder would overwrite the rest of the

@@ -21,6 +21,8 @@ class StyleTransferConfig(PreTrainedConfig):
         clause_words: Words that join clauses, as punctuation does.
         marker_threshold: The log-odds from which a word counts as marking a style.
         evidence_threshold: The evidence of another style from which a sentence is rewritten.
+        evidence_by_target: Other thresholds for some target styles, by name. Plain text tends to
+            read as one of the styles, and only rewriting out of that one needs a high bar.
         guide_size: The width of the guide's embeddings and filters.
         compact: In a compact checkpoint, its backbone's `name` and `sha256`.
     """
@@ -32,6 +34,7 @@ class StyleTransferConfig(PreTrainedConfig):
     clause_words: list[str] = field(default_factory=lambda: ["and", "but"])
     marker_threshold: float = 1.5
     evidence_threshold: float = 2.25
+    evidence_by_target: dict[str, float] = field(default_factory=dict)
     guide_size: int = 96
     compact: dict[str, str] | None = None
     format_version: int = FORMAT_VERSION
@@ -44,6 +47,8 @@ class StyleTransferConfig(PreTrainedConfig):
             )
         if len(self.styles) < 2 or len(set(self.styles)) < len(self.styles):
             raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
+        for style in self.evidence_by_target:
+            self.style_index(style)
         super().__post_init__(**kwargs)
 
     def style_index(self, style: object) -> int:

@@ -237,3 +237,10 @@ def test_a_model_is_run_saved_and_probed_beside_a_file(scores, tiny_model_dir, p
     again = scores(f"--fast --outputs kept/{name}.txt")[name]
     assert again["directions"] == records[name]["directions"]
     assert scores("--fast --strength 0 --model", tiny_model_dir)[name]["S-BLEU"] == 100
+
+
+def test_a_flag_settles_the_test_files_layout(run, scores):
+    write("test.csv", ["text~target_style", *(f"{row[0]}~{row[2]}" for row in ROWS)])
+    flags = "--fast --outputs ours.txt --test test.csv"
+    assert run(flags)[0] == 2
+    assert scores(f"{flags} --delimiter ~")["ours"]["ACC"] == 75

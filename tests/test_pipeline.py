@@ -150,3 +150,11 @@ def test_dataset_map_in_two_processes_with_missing_values(pipe):
     assert mapped["result"][:] == expected
     missing = {"generated_text": None, "status": None, "style_score": None, "edits": []}
     assert pipe([None, float("nan"), pandas.NA], **POSITIVE) == [missing | POSITIVE] * 3
+
+
+def test_the_evidence_needed_can_be_set_for_one_target(tiny_model_dir):
+    config = restyle.RLMConfig.from_pretrained(tiny_model_dir, evidence_by_target={"positive": 99})
+    model = restyle.RLMForStyleTransfer.from_pretrained(tiny_model_dir, config=config)
+    items = [{"text": TEXTS[0], **POSITIVE}, {"text": TEXTS[2], "target_style": "negative"}]
+    results = pipeline("style-transfer", model=model)(items)
+    assert [result["status"] for result in results] == ["unchanged", "rewritten"]
