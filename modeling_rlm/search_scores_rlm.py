@@ -32,7 +32,7 @@ class SearchSettings:
     continuations: int = 3
     least_continuation: float = -6.0
     finalists: int = 12
-    max_edits: int = 6
+    max_edits: int = 6  # or one for every two words, if that is more
     patience: float = 2.0
 
     # The log-odds of the target style beyond which little more is gained.
@@ -196,7 +196,8 @@ class SearchScorer:
         settings, found = self.settings, candidate.assessment
         assert found is not None
         residue = self.residue[candidate.sentence.target]
-        return len(candidate.edits) >= settings.max_edits or (
+        limit = max(settings.max_edits, len(candidate.sentence.words) // 2)
+        return len(candidate.edits) >= limit or (
             found.log_odds > settings.sentence_goal - 1
             and all(odds > settings.clause_goal - 1 for odds in found.clause_log_odds)
             and all(residue[word] < 1 for word in self.encode(candidate.words))

@@ -15,7 +15,7 @@ from ..pretrained import bundled_names
 from .display import changes, versions
 
 _ALTERNATIVES = 4
-_EXAMPLE = "The soup was AWFUL, and the waiter was rude. We paid $42.50 for it."
+_EXAMPLE = "The soup was AWFUL, and the waiter was rude. We came on 3/4 with @sam."
 _TAGS = {"removed": "del", "added": "ins"}
 _MEANINGS = {
     "rewritten": "Rewritten.",

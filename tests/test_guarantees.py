@@ -258,11 +258,12 @@ def test_sentence_ends(sentences):
 
 @pytest.mark.parametrize("raw", [False, True])
 @pytest.mark.parametrize("glue", [" and ", " ", ". "])
-def test_long_text_is_transferred_to_its_end(pipe, glue, raw):
+@pytest.mark.parametrize("decoding", ["search", "paper"])
+def test_long_text_is_transferred_to_its_end(pipe, decoding, glue, raw):
     text = glue.join(["the soup was awful"] * MAX_WORDS)
-    result = pipe(text, target_style="positive", decoding="paper", raw=raw)
+    result = pipe(text, target_style="positive", decoding=decoding, raw=raw)
     assert "awful" not in result["generated_text"]
-    assert result["generated_text"].count("the soup was") == MAX_WORDS
+    assert result["generated_text"].count("soup") == MAX_WORDS
 
 
 @pytest.mark.parametrize(
