@@ -42,8 +42,8 @@ class RLMConfig(StyleTransferConfig):
     style_information_weight: float = 1.0
     content_information_weight: float = 0.75
     reconstruction_weight: float = 1.0
-    visit_threshold: float = 1.0
-    style_prior_weight: float = 0.5
+    visit_threshold: float = 0.8
+    style_prior_weight: float = 0.75
     max_span_words: int = 3
     allow_deletion: bool = True
     search: dict[str, Any] = field(default_factory=dict)
