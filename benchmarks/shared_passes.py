@@ -14,4 +14,3 @@ def remember_encodings(model: torch.nn.Module) -> None:
         return torch.stack([known[row] for row in rows])
 
     model.encode = remembered
-    model.known_encodings = known

@@ -24,6 +24,13 @@ def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
+def unreadable_model(source: str, cause: BaseException) -> CheckpointError:
+    return CheckpointError(
+        f"The model {source} is missing or damaged: {first_line(cause).rstrip('.')}. "
+        "Check the name, or copy or download the whole folder again."
+    )
+
+
 class CheckpointedModel(PreTrainedModel):
     """A model that carries its tokenizer, and that never loads in part."""
 
@@ -113,10 +120,7 @@ class CheckpointedModel(PreTrainedModel):
         except (CheckpointError, InputError):
             raise
         except (OSError, ValueError, KeyError, SafetensorError) as error:
-            raise CheckpointError(
-                f"The model {source} is missing or damaged: {first_line(error).rstrip('.')}. "
-                "Check the name, or copy or download the whole folder again."
-            ) from error
+            raise unreadable_model(source, error) from error
         model.name_or_path = model.config.name_or_path = source
         return (model, info) if wants_info else model
 

@@ -2,8 +2,9 @@
 
 import re
 
+from ..core.markdown import FENCE
+
 # These follow the pipeline's rules for what is code, and a test holds the two together.
-_FENCE = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _HTML = re.compile(r"<!--|<(code|pre|script|style|kbd|samp|tt)(?=[\s>])", re.IGNORECASE)
 
@@ -23,7 +24,7 @@ class OpenBlocks:
 
     def feed(self, line: str) -> None:
         self._follow_html(line, can_open=not self._fence)
-        if match := _FENCE.match(line):
+        if match := FENCE.match(line):
             if not self._fence:
                 self._fence = match[1]
             elif match[1].startswith(self._fence) and not match[2].strip():

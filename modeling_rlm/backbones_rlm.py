@@ -11,6 +11,7 @@ from ..core.checkpoints import first_line
 from ..core.errors import CheckpointError, InputError
 from ..core.vocabulary import SPECIAL_WORDS
 from ..core.words import split_words
+from .prompts_rlm import SLOT
 
 if TYPE_CHECKING:
     from .modeling_rlm import RLMForStyleTransfer
@@ -102,7 +103,7 @@ def initialise_from(model: "RLMForStyleTransfer", masked_lm: PreTrainedModel) ->
     for layer in silent:
         nn.init.zeros_(layer.weight)
     model.style_bias.weight.zero_()
-    sample = torch.tensor([prompts([*plain_words[:16], "[MASK]"])])
+    sample = torch.tensor([prompts([*plain_words[:16], SLOT])])
     hidden = masked_lm.base_model(input_ids=sample).last_hidden_state[0, 1:-1]
     model.fusion.norm.weight.fill_(hidden.std(1).mean())
 

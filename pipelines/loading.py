@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoModel
 
-from ..core.checkpoints import first_line
+from ..core.checkpoints import first_line, unreadable_model
 from ..core.errors import CheckpointError, InputError
 from ..core.modeling_base import StyleTransferModel
 from ..pretrained import DEFAULT_MODEL, bundled_names, pretrained_path
@@ -31,10 +31,7 @@ def load_model(name: str | os.PathLike[str], dtype: str | None = None) -> StyleT
     except (CheckpointError, InputError):
         raise
     except (OSError, ValueError) as error:
-        raise CheckpointError(
-            f"The model {source} is missing or damaged: {first_line(error).rstrip('.')}. Check the "
-            "name, or copy or download the whole folder again."
-        ) from error
+        raise unreadable_model(source, error) from error
     if type(config) not in [model.config_class for model in ARCHITECTURES.values()]:
         raise CheckpointError(
             f"{source} is a {config.model_type} model, not a style transfer model. Make one with "

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import regex
 
+from ..core.markdown import FENCE
+
 Protect = str | re.Pattern[str]
 
-_FENCE = regex.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _INDENT = regex.compile(r" {4}| {0,3}\t")
 _CODE_SIGN = regex.compile(r"[={}\\]|\w[(\[]|\w_\w|\s--?\w|;\s*$|^\s*+(?:[$#]|//|>>>)")
 _PROSE_SIGN = regex.compile(r"^\s*+(?:\p{Lu}|[-*+] |\d+[.)] )|[.!?,][\"'”’)]?\s*$")
@@ -72,7 +73,7 @@ def _code_blocks(text: str) -> Iterator[tuple[int, int]]:
     fence, may_indent = "", True
     for match in regex.finditer(r"[^\r\n]*+(?:\r\n?|\n|$)", text):
         line = match[0].rstrip("\r\n")
-        marker = _FENCE.fullmatch(line)
+        marker = FENCE.fullmatch(line)
         if fence:
             yield match.span()
             if marker and marker[1].startswith(fence) and not marker[2].strip():

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from transformers.utils import SAFE_WEIGHTS_NAME
 
+from ..core.compact import WEIGHTS_NAME
 from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from .arguments import TrainingArguments
@@ -60,7 +62,7 @@ class OutputFolder:
         model.save_pretrained(partial, compact=self.args.compact)
         folder.mkdir(parents=True, exist_ok=True)
         written = [file.replace(folder / file.name) for file in sorted(partial.iterdir())]
-        for name in ("model.safetensors", "compact.safetensors"):
+        for name in (SAFE_WEIGHTS_NAME, WEIGHTS_NAME):
             if folder / name not in written:
                 (folder / name).unlink(missing_ok=True)
         partial.rmdir()
