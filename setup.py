@@ -11,6 +11,7 @@ FOLDERS = [
     "core",
     "corpora",
     "metrics",
+    "modeling_backinfer",
     "modeling_rlm",
     "pipelines",
     "pretrained",

@@ -31,6 +31,18 @@ class Assessment(NamedTuple):
     def probability(self) -> float:
         return 0.5 + 0.5 * math.tanh(self.log_odds / 2)
 
+    def shortfall(self, goal: float) -> float:
+        return _shortfall(self.log_odds, goal)
+
+    def clause_shortfall(self, goal: float) -> float:
+        return sum(_shortfall(odds, goal) for odds in self.clause_log_odds)
+
+
+def _shortfall(log_odds: float, goal: float) -> float:
+    """-log sigmoid: the distance below the goal, fading to nothing above it."""
+    gap = goal - log_odds
+    return max(gap, 0) + math.log1p(math.exp(-abs(gap)))
+
 
 class Assessor:
     """Reads sentences with a guide.

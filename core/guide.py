@@ -1,12 +1,14 @@
 """The guide: a small style classifier, and each word's statistics in the training corpus."""
 
+import random
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .stages import Example, StageOutput
+from .batching import pad
+from .stages import Example, Stage, StageOutput
 from .vocabulary import PAD, UNKNOWN
 
 # Every word is taken to have been seen this often more, spread evenly over the styles, so that a
@@ -58,7 +60,7 @@ class Guide(nn.Module):
         own = torch.eye(logits.shape[1], dtype=torch.bool, device=logits.device)
         return logits - logits.unsqueeze(1).masked_fill(own, -torch.inf).logsumexp(2)
 
-    def forward(self, word_ids: Tensor, labels: Tensor, class_weights: Tensor) -> StageOutput:
+    def forward(self, word_ids: Tensor, labels: Tensor, class_weights: Tensor | None = None) -> StageOutput:
         if self.training:
             hidden = torch.rand_like(word_ids, dtype=torch.float) < WORD_DROPOUT
             word_ids = word_ids.masked_fill(hidden & (word_ids != PAD), UNKNOWN)
@@ -66,3 +68,26 @@ class Guide(nn.Module):
         loss = functional.cross_entropy(logits, labels, weight=class_weights)
         accuracy = (logits.argmax(1) == labels).float().mean()
         return StageOutput(loss=loss, terms={"loss": loss.detach(), "accuracy": accuracy})
+
+
+def guide_stage(guide: Guide, examples: Sequence[Example], epochs: float, min_steps: int) -> Stage:
+    """Every style counts alike, however few sentences it has."""
+    class_weights = 1 / torch.bincount(torch.tensor([example.style for example in examples]))
+
+    def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+        return {
+            "word_ids": pad([example.ids for example in batch]),
+            "labels": torch.tensor([example.style for example in batch]),
+            "class_weights": class_weights,
+        }
+
+    return Stage(
+        name="guide",
+        module=guide,
+        collate=collate,
+        parameter_groups=[{"params": list(guide.parameters()), "lr": 3e-3}],
+        batch_size=128,
+        epochs=epochs,
+        min_steps=min_steps,
+        time_share=0.1,
+    )

@@ -21,6 +21,8 @@ class StyleTransferModel(CheckpointedModel):
 
     decodings: ClassVar[tuple[str, ...]]
     """The values of the `decoding` option that this model honours."""
+    ungated_decodings: ClassVar[tuple[str, ...]] = ()
+    """Those that get every sentence, whatever the guide makes of it."""
     presets: ClassVar[dict[str, Any]]
     """Training recipes by name: dataclasses, whose `config` holds settings for a new model."""
 
@@ -33,6 +35,10 @@ class StyleTransferModel(CheckpointedModel):
         if decoding not in self.decodings:
             choices = ", ".join(map(repr, self.decodings))
             raise InputError(f"This model has no decoding {decoding!r}. Choose from {choices}.")
+
+    def check_options(self, options: DecodingOptions) -> None:
+        """Raise if the model can't honour these options."""
+        self.check_decoding(options.decoding)
 
     def assessor(self) -> Assessor:
         return Assessor(self.guide, self.vocabulary, self.config)
@@ -48,14 +54,12 @@ class StyleTransferModel(CheckpointedModel):
         results: list[list[Rewrite]] = [[()] for _ in sentences]
         if options.strength == 0 or not sentences:
             return results
-        assessor = self.assessor()
-        sentences = [assessor.without_locked_markers(sentence) for sentence in sentences]
-        assessments = assessor([s.words for s in sentences], [s.target for s in sentences])
-        pending = [
-            index
-            for index, sentence in enumerate(sentences)
-            if assessments[index].off_style and not all(sentence.locked)
-        ]
+        pending = [index for index, sentence in enumerate(sentences) if not all(sentence.locked)]
+        if options.decoding not in self.ungated_decodings:
+            assessor = self.assessor()
+            sentences = [assessor.without_locked_markers(sentence) for sentence in sentences]
+            assessments = assessor([s.words for s in sentences], [s.target for s in sentences])
+            pending = [index for index in pending if assessments[index].off_style]
         pending.sort(key=lambda index: len(sentences[index].words))
         if pending:
             decoder = self.make_decoder(options)
@@ -73,6 +77,10 @@ class StyleTransferModel(CheckpointedModel):
 
     def content_vectors(self, texts: Sequence[str]) -> Tensor:
         """(texts, width): what the model takes to be each text's content, apart from its style."""
+        raise NotImplementedError
+
+    def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
+        """Of padded sentences, by the model's own language model of each one's style."""
         raise NotImplementedError
 
     @classmethod

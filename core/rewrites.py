@@ -46,6 +46,11 @@ class DecodingOptions:
     raw: bool = False
     batch_size: int = 64
 
+    @property
+    def style_factor(self) -> float:
+        """What style is worth against everything else at this strength: 1 at 0.5, up to 4."""
+        return (2 * self.strength) ** 2 if self.strength < 0.5 else 4 ** (2 * self.strength - 1)
+
 
 def apply_rewrite(words: Sequence[str], edits: Iterable[WordEdit]) -> tuple[str, ...]:
     result: list[str] = []
@@ -55,6 +60,18 @@ def apply_rewrite(words: Sequence[str], edits: Iterable[WordEdit]) -> tuple[str,
         result += edit.words
         position = edit.end
     return (*result, *words[position:])
+
+
+def distinct(words: Sequence[str], ranked: Iterable[Rewrite]) -> list[Rewrite]:
+    """The first rewrite that gives each result.
+
+    Keeping the sentence can be the best result, but it is no alternative to a rewrite.
+    """
+    found: dict[tuple[str, ...], Rewrite] = {}
+    for rewrite in ranked:
+        if rewrite or not found:
+            found.setdefault(apply_rewrite(words, rewrite), rewrite)
+    return list(found.values())
 
 
 def trimmed(words: Sequence[str], edit: WordEdit) -> WordEdit:

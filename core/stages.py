@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 from transformers.utils import ModelOutput
 
+BALANCE = "balance"
+"""Guide accuracy and self-BLEU in one dev score, of which the highest is best."""
+
 
 class Example(NamedTuple):
     """A training sentence: its word keys, their vocabulary ids and its style's index."""
@@ -15,6 +18,11 @@ class Example(NamedTuple):
     words: tuple[str, ...]
     ids: tuple[int, ...]
     style: int
+    source: tuple[str, ...] | None = None
+    """In a pair, the sentence in another style of which this one is a rewrite."""
+
+
+Collator = Callable[[Sequence[Example], random.Random], dict[str, Any]]
 
 
 @dataclass
@@ -32,7 +40,7 @@ class Stage:
     name: str
     module: nn.Module
     """Called with a collated batch; returns `loss` and `terms`."""
-    collate: Callable[[Sequence[Example], random.Random], dict[str, Tensor]]
+    collate: Collator
     parameter_groups: list[dict[str, Any]]
     """As AdamW takes them, each with its peak learning rate."""
     batch_size: int
@@ -42,7 +50,11 @@ class Stage:
     min_steps: int = 0
     """A small corpus is repeated until it gives this many steps."""
     select_by: str = "loss"
-    """The term whose lowest dev value marks the best checkpoint."""
-    rewrites: bool = False
-    """Whether the model can rewrite by now, so that it is worth scoring and saving."""
+    """The term whose lowest dev value marks the best checkpoint, or `BALANCE`."""
+    decoding: str | None = None
+    """The decoder with which dev sentences are rewritten, once the model is worth saving."""
+    dev_rewrites: int = 100
+    evaluations: int = 5
+    schedule: Callable[[float], dict[str, Any]] | None = None
+    """More arguments for `module`, given the share of the stage that is over."""
     without_dropout: tuple[nn.Module, ...] = ()

@@ -12,6 +12,7 @@ from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
 from ..core.batching import map_unpadded
+from ..core.freezing import frozen
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions
 from ..core.stages import Example, Stage
@@ -21,7 +22,7 @@ from .backbones_rlm import initialise_from, load_masked_lm, load_tokenizer, mean
 from .configuration_rlm import RLMConfig
 from .fluency_rlm import FluencyModel
 from .layers_rlm import ContentProjection, InsertionHead, PredictionHead, StyleFusion
-from .objective_rlm import club_bound, frozen, insertion_loss, likelihood_loss
+from .objective_rlm import club_bound, insertion_loss, likelihood_loss
 from .paper_decoder_rlm import PaperDecoder
 from .prompts_rlm import SLOT, PromptEncoder
 from .search_decoder_rlm import SearchDecoder
@@ -199,6 +200,10 @@ class RLMForStyleTransfer(StyleTransferModel):
             return torch.empty(0, self.config.encoder_config.hidden_size)
         vectors = map_unpadded(lambda ids: self.encode(ids)[ids == prompts.mask], rows, self.device)
         return vectors.float().cpu()
+
+    @torch.no_grad()
+    def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
+        return float(self.fluency(word_ids, style_ids).terms["loss"].exp())
 
     @classmethod
     def for_corpus(

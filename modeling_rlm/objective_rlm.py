@@ -1,9 +1,6 @@
 """The terms of eq. 16, as the paper's appendix estimates them."""
 
-from collections.abc import Callable
-
-from torch import Tensor, nn
-from torch.func import functional_call
+from torch import Tensor
 from torch.nn import functional
 
 
@@ -13,7 +10,11 @@ def likelihood_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def club_bound(logits: Tensor, labels: Tensor) -> Tensor:
-    """Eq. 25 and 26: log P of each vector's own label, less its mean over the batch's labels."""
+    """Eq. 25 and 26: log P of each vector's own label, less its mean over the batch's labels.
+
+    It is a bound only while its head is fitted by likelihood, so the logits must come from a frozen
+    head: one that could lower the bound itself would learn to miss its labels.
+    """
     pairs = logits.float().log_softmax(1)[:, labels]  # (vectors, labels)
     return pairs.diagonal().mean() - pairs.mean()
 
@@ -24,13 +25,3 @@ def insertion_loss(logits: Tensor, continues: Tensor) -> Tensor:
         logits.float(), continues.float(), reduction="sum"
     )
     return total / max(1, len(continues))
-
-
-def frozen(module: nn.Module) -> Callable[[Tensor], Tensor]:
-    """The module's function, with gradients for its input alone.
-
-    CLUB is a bound only while its head is fitted by likelihood. A head that could lower the
-    bound itself would learn to miss its labels.
-    """
-    parameters = {name: value.detach() for name, value in module.named_parameters()}
-    return lambda inputs: functional_call(module, parameters, (inputs,))

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..core.adapters import add_adapters
 from ..core.batching import pad
+from ..core.guide import guide_stage
 from ..core.stages import Example, Stage
 from .backbones_rlm import encoder_layers
 from .examples_rlm import SlotCollator
@@ -67,7 +68,7 @@ def rlm_stages(
     model: "RLMForStyleTransfer", examples: Sequence[Example], recipe: RLMRecipe
 ) -> Iterator[Stage]:
     _count_words(model, examples)
-    yield _guide_stage(model, examples, recipe)
+    yield guide_stage(model.guide, examples, recipe.guide_epochs, recipe.min_steps)
     yield _fluency_stage(model, recipe)
     yield _replacing_stage(model, recipe)
 
@@ -87,27 +88,6 @@ def _count_words(model: "RLMForStyleTransfer", examples: Sequence[Example]) -> N
 
 def _words_and_styles(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
     return pad([e.ids for e in examples]), torch.tensor([e.style for e in examples])
-
-
-def _guide_stage(
-    model: "RLMForStyleTransfer", examples: Sequence[Example], recipe: RLMRecipe
-) -> Stage:
-    class_weights = 1 / torch.bincount(torch.tensor([example.style for example in examples]))
-
-    def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
-        word_ids, labels = _words_and_styles(batch)
-        return {"word_ids": word_ids, "labels": labels, "class_weights": class_weights}
-
-    return Stage(
-        name="guide",
-        module=model.guide,
-        collate=collate,
-        parameter_groups=[{"params": list(model.guide.parameters()), "lr": 3e-3}],
-        batch_size=128,
-        epochs=recipe.guide_epochs,
-        min_steps=recipe.min_steps,
-        time_share=0.1,
-    )
 
 
 def _fluency_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
@@ -153,7 +133,7 @@ def _replacing_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
         min_steps=recipe.min_steps,
         time_share=1.0,
         select_by="prediction",
-        rewrites=True,
+        decoding=model.config.decoding,
         # Adapters have too few weights to overfit, and dropout is slow on a CPU.
         without_dropout=(model.encoder,) if recipe.adapter_rank else (),
     )

@@ -6,12 +6,13 @@ from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from ..core.modeling_base import StyleTransferModel
+from ..modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
 from ..modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ..pretrained import DEFAULT_MODEL, FOLDER
 from .style_transfer import TextStyleTransferPipeline
 
 TASK = "style-transfer"
-ARCHITECTURES: dict[str, type[StyleTransferModel]] = {"rlm": RLMForStyleTransfer}
+ARCHITECTURES: dict[str, type[StyleTransferModel]] = {"rlm": RLMForStyleTransfer, "backinfer": BackInferForStyleTransfer}
 
 
 def register() -> None:

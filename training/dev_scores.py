@@ -7,15 +7,17 @@ from collections.abc import Sequence
 
 import sacrebleu
 import torch
+from accelerate.utils import send_to_device
 
+from ..core.batching import pad
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions, Sentence, apply_rewrite
-from ..core.stages import Example, Stage
+from ..core.stages import BALANCE, Example, Stage
 from ..core.words import is_punctuation
 from .corpus import BatchOrder
 
-LOSS_BATCHES = 20
-REWRITES = 100
+LOSS_BATCHES = 8
+MOST_REWRITES = 500
 
 
 @torch.no_grad()
@@ -27,13 +29,15 @@ def dev_terms(stage: Stage, dev: Sequence[Example], device: torch.device) -> dic
     sizes = [len(batches[number]) for number in range(batches.per_epoch)]
     for number in range(batches.per_epoch):
         batch = stage.collate(batches[number], rng)
-        output = stage.module(**{name: tensor.to(device) for name, tensor in batch.items()})
+        batch |= stage.schedule(1.0) if stage.schedule else {}
+        torch.manual_seed(number)
+        output = stage.module(**send_to_device(batch, device))
         for name, term in output.terms.items():
             values[name].append(float(term))
     return {name: statistics.fmean(terms, sizes) for name, terms in values.items()}
 
 
-def dev_transfer(model: StyleTransferModel, dev: Sequence[Example]) -> dict[str, float]:
+def dev_transfer(model: StyleTransferModel, stage: Stage, dev: Sequence[Example]) -> dict[str, float]:
     """Rewrite dev sentences into the next style. The model's own guide is the judge, so this
     shows progress but flatters: `restyle evaluate` gives independent scores."""
     config = model.config
@@ -43,9 +47,10 @@ def dev_transfer(model: StyleTransferModel, dev: Sequence[Example]) -> dict[str,
             tuple(config.lowercase and is_punctuation(word) for word in words),
             (style + 1) % len(config.styles),
         )
-        for words, _, style in dev[:REWRITES]
+        for words, _, style in dev[: min(stage.dev_rewrites, MOST_REWRITES)]
     ]
-    found = model.propose(sentences, DecodingOptions(config.decoding, raw=not config.lowercase))
+    options = DecodingOptions(stage.decoding or config.decoding, raw=not config.lowercase)
+    found = model.propose(sentences, options)
     outputs = [apply_rewrite(s.words, best) for s, (best,) in zip(sentences, found, strict=True)]
     assessments = model.assessor()(outputs, [sentence.target for sentence in sentences])
     bleu = sacrebleu.corpus_bleu(
@@ -55,4 +60,17 @@ def dev_transfer(model: StyleTransferModel, dev: Sequence[Example]) -> dict[str,
         force=True,
     )
     accuracy = 100 * statistics.fmean(assessment.log_odds > 0 for assessment in assessments)
-    return {"guide_accuracy": accuracy, "self_bleu": bleu.score}
+    word_ids = pad([model.vocabulary.encode(words) for words in outputs]).to(model.device)
+    targets = torch.tensor([sentence.target for sentence in sentences], device=model.device)
+    return {
+        "guide_accuracy": accuracy,
+        "self_bleu": bleu.score,
+        "perplexity": model.perplexity(word_ids, targets),
+        # A plain geometric mean would favour a model that copies half of its inputs.
+        BALANCE: (accuracy**2 * bleu.score) ** (1 / 3),
+    }
+
+
+def has_collapsed(scores: dict[str, float]) -> bool:
+    """Whether the rewrites have their style but next to nothing of their inputs."""
+    return scores["guide_accuracy"] > 70 and scores["self_bleu"] < 10

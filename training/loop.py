@@ -17,15 +17,18 @@ from tqdm.auto import tqdm
 
 from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
-from ..core.stages import Example, Stage
+from ..core.stages import BALANCE, Example, Stage
 from .arguments import TrainingArguments
 from .corpus import BatchOrder
-from .dev_scores import dev_terms, dev_transfer
+from .dev_scores import dev_terms, dev_transfer, has_collapsed
 from .outputs import OutputFolder
 
-EVALUATIONS = 5
 WARM_UP = 0.03
 SECONDS_BETWEEN_SAVES = 120
+COLLAPSE_WARNING = (
+    "Warning: the model has collapsed. Its rewrites have the style, but next to nothing of their "
+    "inputs. Pre-train for longer, or lower the weight of the loss that pushes towards the style."
+)
 
 
 @dataclass
@@ -99,12 +102,12 @@ class StageLoop:
             disable=quiet,
             mininterval=0.2 if sys.stderr.isatty() else 30,
         ) as bar:
-            while progress.evaluations < EVALUATIONS:
+            while progress.evaluations < self.stage.evaluations:
                 self._step(min(done, 1.0))
                 bar.update()
                 done = self._done()
-                if done * EVALUATIONS >= progress.evaluations + 1:
-                    progress.evaluations = int(done * EVALUATIONS)
+                if done * self.stage.evaluations >= progress.evaluations + 1:
+                    progress.evaluations = int(done * self.stage.evaluations)
                     self._evaluate()
                 elif run.elapsed > self.saved_at + SECONDS_BETWEEN_SAVES:
                     self._save_state()
@@ -133,6 +136,7 @@ class StageLoop:
         if accelerator.device.type == "cuda":
             torch.cuda.manual_seed(torch.initial_seed())
         batch = self.stage.collate(self.batches[number], rng)
+        batch |= self.stage.schedule(done) if self.stage.schedule else {}
         output = self.module(**send_to_device(batch, accelerator.device))
         if not output["loss"].isfinite():
             raise InputError(f"The {self.stage.name} stage diverged. Set lower learning rates.")
@@ -150,8 +154,8 @@ class StageLoop:
         run, stage, progress = self.run, self.stage, self.progress
         self._set_training(False)
         dev = dev_terms(stage, run.dev, run.accelerator.device)
-        if stage.rewrites:
-            dev |= dev_transfer(run.model, run.dev)
+        if stage.decoding:
+            dev |= dev_transfer(run.model, stage, run.dev)
         record = {
             "stage": stage.name,
             "step": progress.step,
@@ -166,13 +170,16 @@ class StageLoop:
         if run.accelerator.is_main_process:
             scores = ", ".join(f"{name} {value:.3g}" for name, value in dev.items())
             tqdm.write(f"{stage.name}, step {progress.step}, dev: {scores}", file=sys.stderr)
-        if dev[stage.select_by] < progress.best_score:
-            progress.best_score, progress.best_record = dev[stage.select_by], record
+            if stage.select_by == BALANCE and has_collapsed(dev):
+                tqdm.write(COLLAPSE_WARNING, file=sys.stderr)
+        score = -dev[BALANCE] if stage.select_by == BALANCE else dev[stage.select_by]
+        if score < progress.best_score:
+            progress.best_score, progress.best_record = score, record
             progress.best_weights = [weight.detach().clone() for weight in self.weights]
-            if stage.rewrites:
+            if stage.decoding:
                 run.output.save_model(run.model)
         self._set_training(True)
-        if progress.evaluations < EVALUATIONS:
+        if progress.evaluations < self.stage.evaluations:
             self._save_state()
 
     def _save_state(self) -> None:

@@ -4,6 +4,8 @@ Importing this package registers its models and the `style-transfer` task with T
 """
 
 from .corpora.features import result_features
+from .modeling_backinfer.configuration_backinfer import BackInferConfig
+from .modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
 from .modeling_rlm.configuration_rlm import RLMConfig
 from .modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from .pipelines.registration import register as _register
@@ -12,6 +14,8 @@ from .pretrained import pretrained_path
 from .training.train import train
 
 __all__ = [
+    "BackInferConfig",
+    "BackInferForStyleTransfer",
     "RLMConfig",
     "RLMForStyleTransfer",
     "TextStyleTransferPipeline",

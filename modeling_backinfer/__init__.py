@@ -1,0 +1,1 @@
+"""The back-inference auto-encoder."""

@@ -1,0 +1,93 @@
+"""The auto-encoder's decoders: the generator's own best sentence, or its beams reranked."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import torch
+
+from ..core.rewrites import DecodingOptions, Rewrite, Sentence, apply_rewrite, distinct
+from .alignment_backinfer import align
+from .beams_backinfer import Beam, beam_search
+
+if TYPE_CHECKING:
+    from .modeling_backinfer import BackInferForStyleTransfer
+
+SEARCH_BEAMS = 8
+# How `search` weighs a beam's style and the words that it changes, in nats. Tuned on Yelp dev.
+STYLE_WEIGHT = 1.5
+STYLE_GOAL = 2.0
+CHANGE_COST = 0.7
+
+
+class SentenceDecoder:
+    def __init__(self, model: "BackInferForStyleTransfer", options: DecodingOptions) -> None:
+        self.model, self.options = model, options
+        self.reranks = options.decoding == "search"
+        default = SEARCH_BEAMS if self.reranks else 1
+        self.width = options.num_candidates or max(default, options.num_rewrites)
+        self.assessor = model.assessor()
+
+    def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
+        results = []
+        for sentence, beams in zip(sentences, self._beams(sentences), strict=True):
+            found: dict[Rewrite, float] = {}
+            for beam in beams:
+                rewrite = align(sentence, beam.ids, self.model.vocabulary, self.options.raw)
+                found.setdefault(rewrite, beam.log_prob)
+            results.append(found)
+        if self.reranks:
+            self._rerank(sentences, results)
+        return [
+            distinct(sentence.words, sorted(found, key=found.__getitem__, reverse=True))
+            for sentence, found in zip(sentences, results, strict=True)
+        ]
+
+    def _parts(self, sentence: Sentence) -> list[tuple[int, ...]]:
+        """Runs of words no longer than the generator learnt to write, parted between clauses."""
+        ids, limit = self.model.vocabulary.encode(sentence.words), self.model.config.max_words
+        starts = [start for start, _ in self.assessor.clauses(sentence.words)]
+        cuts = [0]
+        while len(ids) - cuts[-1] > limit:
+            within = [start for start in starts if cuts[-1] + 2 < start <= cuts[-1] + limit]
+            cuts.append(max(within, default=cuts[-1] + min(limit, (len(ids) - cuts[-1]) // 2)))
+        return [ids[start:end] for start, end in itertools.pairwise([*cuts, len(ids)])]
+
+    def _beams(self, sentences: Sequence[Sentence]) -> list[list[Beam]]:
+        """Batches hold equally long parts, so that no result depends on its neighbours."""
+        parts = [self._parts(sentence) for sentence in sentences]
+        groups: dict[tuple[int, int], dict[tuple[int, ...], None]] = defaultdict(dict)
+        for sentence, own in zip(sentences, parts, strict=True):
+            for ids in own:
+                groups[sentence.target, len(ids)][ids] = None
+        found = {}
+        for (target, _), rows in groups.items():
+            word_ids = torch.tensor(list(rows), device=self.model.device)
+            beams = beam_search(self.model, word_ids, target, self.width)
+            found |= {(target, ids): own for ids, own in zip(rows, beams, strict=True)}
+        return [
+            _joined([found[sentence.target, ids] for ids in own], self.width)
+            for sentence, own in zip(sentences, parts, strict=True)
+        ]
+
+    def _rerank(self, sentences: Sequence[Sentence], results: list[dict[Rewrite, float]]) -> None:
+        pairs = [(s, found, r) for s, found in zip(sentences, results, strict=True) for r in found]
+        assessments = self.assessor(
+            [apply_rewrite(sentence.words, rewrite) for sentence, _, rewrite in pairs],
+            [sentence.target for sentence, _, _ in pairs],
+        )
+        weight = STYLE_WEIGHT * self.options.style_factor
+        for (_, found, rewrite), assessment in zip(pairs, assessments, strict=True):
+            changed = sum(max(edit.end - edit.start, len(edit.words)) for edit in rewrite)
+            shortfall = assessment.shortfall(STYLE_GOAL) + assessment.clause_shortfall(0.0)
+            found[rewrite] -= weight * shortfall + CHANGE_COST * changed
+
+
+def _joined(parts: Sequence[Sequence[Beam]], width: int) -> list[Beam]:
+    """The likeliest ways to take one beam of each part."""
+    beams = [Beam((), 0.0)]
+    for part in parts:
+        longer = [Beam(a.ids + b.ids, a.log_prob + b.log_prob) for a in beams for b in part]
+        beams = sorted(longer, key=lambda beam: -beam.log_prob)[:width]
+    return beams

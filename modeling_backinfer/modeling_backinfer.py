@@ -1,0 +1,250 @@
+"""Xia, Yang and Zhu (2019), "Text Style Transfer via Back Inference with Pseudo-Parallel Data"."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.utils import ModelOutput
+
+from ..core.batching import map_unpadded
+from ..core.errors import InputError
+from ..core.freezing import frozen
+from ..core.modeling_base import StyleTransferModel
+from ..core.per_style import PerStyle
+from ..core.rewrites import DecodingOptions
+from ..core.stages import Example, Stage
+from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
+from ..core.words import split_words
+from .configuration_backinfer import BackInferConfig
+from .decoder_backinfer import SentenceDecoder
+from .layers_backinfer import Content, Encoder, Generator, LanguageModel, SoftWords, Words
+from .objective_backinfer import discriminator_loss, entropy, gumbel_sample, until_the_end
+from .stages_backinfer import PHASES, PRESETS, BackInferRecipe, backinfer_stages
+from .tokenizer_backinfer import train_tokenizer
+
+# A sample may outgrow its sentence by this many words, as when it gains a "not".
+SPARE_STEPS = 2
+
+
+@dataclass
+class BackInferOutput(ModelOutput):
+    """
+    Args:
+        loss: The objective of the phase, if there are labels.
+        content: (batch, hidden), the content vectors c.
+        terms: Each part of the loss by name, unweighted, and for a word where it is about words.
+    """
+
+    loss: Tensor | None = None
+    content: Tensor | None = None
+    terms: dict[str, Tensor] | None = None
+
+
+class BackInferForStyleTransfer(StyleTransferModel):
+    """Encodes a sentence's content, and writes it out again in the target style."""
+
+    config: BackInferConfig
+    config_class = BackInferConfig
+    base_model_prefix = "backinfer"
+
+    decodings = ("search", "fast", "paper")
+    ungated_decodings = ("paper",)
+    presets = PRESETS
+
+    def __init__(self, config: BackInferConfig) -> None:
+        super().__init__(config)
+        num_styles, hidden = len(config.styles), config.hidden_size
+        self.words = Words(config.embedding_size, len(config.words))
+        self.encoder = Encoder(config)
+        self.style_embeddings = nn.Embedding(num_styles, config.embedding_size)
+        decoders = num_styles if config.generator == "multi-decoder" else 1
+        self.generators = PerStyle(Generator(config) for _ in range(decoders))
+        self.language_models = PerStyle(LanguageModel(config) for _ in range(num_styles))
+        self.discriminator = nn.Sequential(
+            nn.Linear(hidden, hidden // 2), nn.LeakyReLU(), nn.Linear(hidden // 2, num_styles)
+        )
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        """PyTorch's own defaults: the stock ones suit Transformers, and leave an LSTM silent."""
+        if any(getattr(p, "_is_hf_initialized", False) for p in module.parameters(recurse=False)):
+            return
+        if isinstance(module, Words):
+            nn.init.normal_(module.weight, std=0.1)
+            nn.init.zeros_(module.bias)
+        elif isinstance(module, nn.Embedding):
+            nn.init.normal_(module.weight, std=0.3)
+        elif isinstance(module, nn.Linear | nn.LSTM | nn.Conv1d):
+            module.reset_parameters()
+        if isinstance(module, nn.LSTM):  # remember by default
+            nn.init.ones_(module.bias_hh_l0[module.hidden_size : 2 * module.hidden_size])
+
+    def encode(self, words: SoftWords) -> Content:
+        """Eq. 1, and eq. 7 if the words are samples."""
+        return self.encoder(self.words.embed(words.ids, words.weights), words.present)
+
+    def reconstruction(self, content: Content, style_ids: Tensor, words: SoftWords) -> Tensor:
+        """L_rec of algorithm 1: the mean of -log P_G(word | c, y, the words before)."""
+        inputs, styles = self.words.shifted(words), self.style_embeddings(style_ids)
+
+        def features(generator: Generator, rows: Tensor) -> Tensor:
+            own, style = content.rows(rows), styles[rows]
+            return generator(inputs[rows], generator.start(own, style), own, style)[0]
+
+        losses = self.words.surprisals(self.generators.map_rows(style_ids, features), words)
+        return losses.sum() / words.present.sum()
+
+    def sample(self, content: Content, style_ids: Tensor, temperature: float) -> SoftWords:
+        """Eq. 6: Gumbel-softmax samples, through which gradients reach the generator."""
+        styles = self.style_embeddings(style_ids)
+
+        def roll_out(generator: Generator, rows: Tensor) -> Tensor:
+            own, style = content.rows(rows), styles[rows]
+            state, steps = generator.start(own, style), []
+            ids = torch.full((len(rows), 1), BOUNDARY, device=rows.device)
+            weights = torch.ones_like(ids, dtype=torch.float)
+            for _ in range(content.present.shape[1] + SPARE_STEPS):
+                inputs = self.words.embed(ids, weights).unsqueeze(1)
+                features, state = generator(inputs, state, own, style)
+                ids, weights = gumbel_sample(
+                    self.words, features[:, 0], self.config.sample_candidates, temperature
+                )
+                steps.append(torch.stack([ids.float(), weights], 1))
+            return torch.stack(steps, 2)
+
+        ids, weights = self.generators.map_rows(style_ids, roll_out).unbind(1)
+        return SoftWords(ids.long(), weights, until_the_end(ids[..., 0].long()))
+
+    def surprisal(self, words: SoftWords, style_ids: Tensor, fixed: bool = False) -> Tensor:
+        """Eq. 2 and 3, or with the language models `fixed`, eq. 4: the mean for a word."""
+        losses = self.language_models.map_rows(
+            style_ids, lambda model, rows: (frozen(model) if fixed else model)(words.rows(rows))
+        )
+        return losses.sum() / words.present.sum()
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        style_ids: Tensor,
+        labels: Tensor | None = None,
+        target_style_ids: Tensor | None = None,
+        phase: str = "pretraining",
+        temperature: float = 0.5,
+        train_guide: bool = False,
+    ) -> BackInferOutput:
+        """Encode sentences and, given labels, compute the loss of one phase of section 4.4.
+
+        Args:
+            input_ids: (batch, words), padded with 0.
+            style_ids: (batch,), the styles of `labels`, as indices into `config.styles`.
+            labels: (batch, words), the sentences to reconstruct: the inputs without any noise.
+            target_style_ids: (batch,), the styles to transfer to; by default each next one.
+            phase: "pretraining", "training" or "back-inference".
+            temperature: Of the Gumbel-softmax.
+            train_guide: Whether the guide's loss is added, where no stage of its own trains it.
+        """
+        if phase not in PHASES:
+            raise InputError(f"Unknown phase {phase!r}. Choose from {', '.join(PHASES)}.")
+        content = self.encode(SoftWords.of(input_ids))
+        if labels is None:
+            return BackInferOutput(content=content.vector)
+        words = SoftWords.of(labels)
+        terms = {"reconstruction": self.reconstruction(content, style_ids, words)}
+        if phase == "pretraining":
+            verdicts = self.discriminator(content.vector.detach()).float()
+            terms["language_model"] = self.surprisal(words, style_ids)
+            terms["discriminator"] = functional.cross_entropy(verdicts, style_ids)
+        else:
+            if target_style_ids is None:
+                target_style_ids = (style_ids + 1) % len(self.config.styles)
+            clean = content if torch.equal(input_ids, labels) else self.encode(words)
+            sample = self.sample(clean, target_style_ids, temperature)
+            terms |= self._transfer_terms(sample, words, style_ids, target_style_ids)
+            if phase == "back-inference":
+                terms |= self._back_inference(clean, sample, style_ids, temperature)
+        if train_guide:
+            terms["guide"] = self.guide(labels, style_ids).loss
+        logged = {name: term.detach() for name, term in terms.items()}
+        return BackInferOutput(self._objective(terms), content.vector, logged)
+
+    def _transfer_terms(
+        self, sample: SoftWords, words: SoftWords, style_ids: Tensor, target_style_ids: Tensor
+    ) -> dict[str, Tensor]:
+        terms = {"guidance": self.surprisal(sample, target_style_ids, fixed=True)}
+        if self.config.language_model_contrast:
+            terms["contrast"] = self.surprisal(sample, style_ids, fixed=True)
+        if self.config.back_translation_weight:
+            drawn = sample.ids[..., 0]
+            drawn = drawn.masked_fill(drawn == PAD, UNKNOWN)
+            drawn = drawn.masked_fill(~sample.present | (drawn == BOUNDARY), PAD)
+            content = self.encode(SoftWords.of(drawn))
+            terms["back_translation"] = self.reconstruction(content, style_ids, words)
+        return terms
+
+    def _back_inference(
+        self, content: Content, transferred: SoftWords, style_ids: Tensor, temperature: float
+    ) -> dict[str, Tensor]:
+        """Eq. 6 to 8. The first term reaches the discriminator alone, the second all but it."""
+        original = self.sample(content, style_ids, temperature)
+        inferred = torch.cat([self.encode(original).vector, self.encode(transferred).vector])
+        verdicts = self.discriminator(inferred.detach()).chunk(2)
+        return {
+            "discriminator": discriminator_loss(*verdicts, style_ids),
+            "entropy": entropy(frozen(self.discriminator)(inferred)),
+        }
+
+    def _objective(self, terms: dict[str, Tensor]) -> Tensor:
+        config = self.config
+        weights = {
+            "guidance": config.language_model_weight,
+            "contrast": -config.language_model_weight * config.language_model_contrast,
+            "back_translation": config.back_translation_weight,
+            "entropy": -config.adversarial_weight,
+        }
+        return torch.stack([weights.get(name, 1.0) * term for name, term in terms.items()]).sum()
+
+    def make_decoder(self, options: DecodingOptions) -> SentenceDecoder:
+        return SentenceDecoder(self, options)
+
+    def check_options(self, options: DecodingOptions) -> None:
+        super().check_options(options)
+        if options.decoding != "search" and options.strength not in (0, 0.5):
+            raise InputError(
+                f"This model's {options.decoding!r} decoding has no strength to set. Leave out "
+                "strength, or use decoding='search'."
+            )
+
+    @torch.no_grad()
+    def content_vectors(self, texts: Sequence[str]) -> Tensor:
+        lowercase = self.config.lowercase
+        rows = [self.vocabulary.encode(split_words(t, lowercase)) or (UNKNOWN,) for t in texts]
+        if not rows:
+            return torch.empty(0, self.config.hidden_size)
+        vectors = map_unpadded(lambda ids: self.encode(SoftWords.of(ids)).vector, rows, self.device)
+        return vectors.float().cpu()
+
+    @torch.no_grad()
+    def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
+        return math.exp(self.surprisal(SoftWords.of(word_ids), style_ids))
+
+    @classmethod
+    def for_corpus(
+        cls, sentences: Sequence[Sequence[str]], styles: Sequence[str], recipe: BackInferRecipe
+    ) -> Self:
+        lowercase = recipe.config.get("lowercase", True)
+        tokenizer = train_tokenizer(sentences, recipe.vocabulary_size, lowercase)
+        words = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
+        lengths = sorted(map(len, sentences))
+        settings: dict[str, Any] = {"max_words": max(4, lengths[len(lengths) * 995 // 1000] + 1)}
+        model = cls(BackInferConfig(styles=list(styles), words=words, **settings | recipe.config))
+        model.tokenizer = tokenizer
+        return model
+
+    def training_stages(
+        self, examples: Sequence[Example], recipe: BackInferRecipe
+    ) -> Iterator[Stage]:
+        return backinfer_stages(self, examples, recipe)

@@ -1,0 +1,45 @@
+"""Gumbel-softmax sampling and the adversarial terms of back inference."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..core.vocabulary import BOUNDARY
+from .layers_backinfer import Words
+
+
+def gumbel_sample(
+    words: Words, features: Tensor, candidates: int, temperature: float
+) -> tuple[Tensor, Tensor]:
+    """A relaxed draw of each row's next word: (batch, candidates) ids, drawn first, and weights.
+
+    The words outside the likeliest few would get almost no weight, and leaving them out spares
+    the backward pass the whole output layer.
+    """
+    with torch.no_grad():
+        best = words(features).float().topk(min(candidates, words.out_features))
+        noise = -torch.empty_like(best.values).exponential_().clamp(min=1e-12).log()
+        order = (best.values + noise).argsort(1, descending=True)
+        ids, noise = best.indices.gather(1, order), noise.gather(1, order)
+    rows = functional.embedding(ids, words.weight)
+    logits = (rows * features.unsqueeze(1)).sum(2).float() + words.bias[ids]
+    return ids, ((logits + noise) / temperature).softmax(1)
+
+
+def until_the_end(drawn: Tensor) -> Tensor:
+    """(batch, steps): True up to and including each row's first `BOUNDARY`."""
+    ends = drawn == BOUNDARY
+    return ends.cumsum(1) - ends.long() == 0
+
+
+def discriminator_loss(original: Tensor, transferred: Tensor, style_ids: Tensor) -> Tensor:
+    """Eq. 8, first line. The logits are over styles: D is the probability of the original one."""
+    own = functional.one_hot(style_ids, original.shape[1]).bool()
+    log_other = transferred.float().log_softmax(1).masked_fill(own, -torch.inf).logsumexp(1)
+    return functional.cross_entropy(original.float(), style_ids) - log_other.mean()
+
+
+def entropy(logits: Tensor) -> Tensor:
+    """Eq. 8, second line: the mean entropy of the discriminator's verdicts."""
+    log_probs = logits.float().log_softmax(1)
+    return -(log_probs.exp() * log_probs).sum(1).mean()
