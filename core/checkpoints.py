@@ -1,7 +1,9 @@
 """Saving and loading a model together with its tokenizer, whole or compact."""
 
 import copy
+import importlib
 import os
+import shutil
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +20,17 @@ from .errors import CheckpointError, InputError
 # How to reach the Hub applies to the backbone too; where in a repository to look does not.
 _ACCESS_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
 _LOCATION_OPTIONS = ("revision", "subfolder")
+_OPTIONAL_FILE = {
+    "_raise_exceptions_for_missing_entries": False,
+    "_raise_exceptions_for_connection_errors": False,
+}
+CARD_NAME = "README.md"
+_IS_EXPORTED = "transformers_modules" in __name__
+
+
+def _publishing(module: str) -> Any:
+    """Imported late and by name, since the code that travels with a model leaves it out."""
+    return importlib.import_module(f"..publishing.{module}", __package__)
 
 
 def first_line(error: BaseException) -> str:
@@ -35,6 +48,16 @@ class CheckpointedModel(PreTrainedModel):
     """A model that carries its tokenizer, and that never loads in part."""
 
     tokenizer: Any = None
+    card: str | None = None
+    """The model card that came with these weights. Training drops it, as its scores go stale."""
+
+    def train(self, mode: bool = True) -> Self:
+        self.card = None if mode else self.card
+        return super().train(mode)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Declined: stock saving would then copy only a part of the code."""
 
     @classmethod
     def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
@@ -48,7 +71,7 @@ class CheckpointedModel(PreTrainedModel):
     def save_pretrained(  # type: ignore[override]
         self, save_directory: str | os.PathLike[str], *, compact: bool = False, **kwargs: Any
     ) -> None:
-        """Write the config, the weights and the tokenizer.
+        """Write the config, the weights, the tokenizer, the card and the code that loads them.
 
         With `compact`, the weights are stored as a rounded difference from the public backbone,
         which loading then downloads.
@@ -58,6 +81,8 @@ class CheckpointedModel(PreTrainedModel):
             raise InputError(f"{folder} is a file. Name a folder to save the model in.")
         if not kwargs.get("is_main_process", True):
             return
+        if kwargs.pop("push_to_hub", False):
+            raise InputError("save_pretrained doesn't upload. Call push_to_hub(repo_id) after it.")
         state = kwargs.pop("state_dict", None) or merged_state_dict(self)
         if compact:
             self._save_compact(folder, state)
@@ -70,6 +95,20 @@ class CheckpointedModel(PreTrainedModel):
             for key in ("is_local", "local_files_only", "name_or_path"):
                 self.tokenizer.init_kwargs.pop(key, None)
             self.tokenizer.save_pretrained(folder)
+        if _IS_EXPORTED:
+            for file in Path(__file__).parent.glob("restyle_*.py"):
+                shutil.copyfile(file, folder / file.name)
+        else:
+            _publishing("export").add_code_and_card(self, folder)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:  # type: ignore[override]
+        """Upload the whole model in one commit, and return that commit's URL.
+
+        The options are `private`, `token` and `commit_message`.
+        """
+        if _IS_EXPORTED:
+            raise InputError("Publishing needs the restyle package. Install it, and import it first.")
+        return _publishing("upload").publish(self, repo_id, **options)
 
     def _save_compact(self, folder: Path, state: dict[str, Tensor]) -> None:
         name = self.backbone_name()
@@ -116,11 +155,15 @@ class CheckpointedModel(PreTrainedModel):
                     "config.json"
                 )
             cached_file(source, "tokenizer.json", **where)
-            model.tokenizer = AutoTokenizer.from_pretrained(source, config=config, **where)
+            model.tokenizer = AutoTokenizer.from_pretrained(
+                source, config=config, trust_remote_code=False, **where
+            )
         except (CheckpointError, InputError):
             raise
         except (OSError, ValueError, KeyError, SafetensorError) as error:
             raise unreadable_model(source, error) from error
+        card = cached_file(source, CARD_NAME, **where, **_OPTIONAL_FILE)
+        model.card = Path(card).read_text("utf-8", errors="replace") if card else None
         model.name_or_path = model.config.name_or_path = source
         return (model, info) if wants_info else model
 

@@ -15,6 +15,7 @@ class StyleTransferConfig(PreTrainedConfig):
     """
     Args:
         styles: The names of two or more styles.
+        target_styles: The styles that the model may rewrite into. Empty means all of them.
         words: The model's whole-word vocabulary.
         decoding: The decoder that a call gets unless it names one.
         lowercase: Whether words are read without their case. Turn it off if case is the style.
@@ -24,10 +25,13 @@ class StyleTransferConfig(PreTrainedConfig):
         evidence_by_target: Other thresholds for some target styles, by name. Plain text tends to
             read as one of the styles, and only rewriting out of that one needs a high bar.
         guide_size: The width of the guide's embeddings and filters.
+        license: The identifier of the model's licence, for its card.
+        terms: Conditions that come with its data, and with the models that it started from.
         compact: In a compact checkpoint, its backbone's `name` and `sha256`.
     """
 
     styles: list[str] = field(default_factory=lambda: ["negative", "positive"])
+    target_styles: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=lambda: list(SPECIAL_WORDS))
     decoding: str = "search"
     lowercase: bool = True
@@ -36,6 +40,8 @@ class StyleTransferConfig(PreTrainedConfig):
     evidence_threshold: float = 2.25
     evidence_by_target: dict[str, float] = field(default_factory=dict)
     guide_size: int = 96
+    license: str | None = None
+    terms: list[str] = field(default_factory=list)
     compact: dict[str, str] | None = None
     format_version: int = FORMAT_VERSION
 
@@ -47,14 +53,33 @@ class StyleTransferConfig(PreTrainedConfig):
             )
         if len(self.styles) < 2 or len(set(self.styles)) < len(self.styles):
             raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
-        for style in self.evidence_by_target:
+        for style in [*self.evidence_by_target, *self.target_styles]:
             self.style_index(style)
+        # These would make Transformers run a folder's copy of the code although the package is here.
+        if "transformers_modules" not in type(self).__module__:
+            kwargs.pop("auto_map", None)
+            kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Declined: stock saving would then copy only a part of the code."""
+
+    @property
+    def targets(self) -> list[str]:
+        return self.target_styles or self.styles
+
+    def target_index(self, style: object) -> int:
+        choices = ", ".join(map(repr, self.targets))
+        if style is None:
+            raise InputError(f"No target style was given. Set target_style to one of {choices}.")
+        index = self.style_index(style)
+        if style not in self.targets:
+            raise InputError(f"This model doesn't rewrite towards {style!r}, only {choices}.")
+        return index
 
     def style_index(self, style: object) -> int:
         choices = ", ".join(map(repr, self.styles))
-        if style is None:
-            raise InputError(f"No target style was given. Set target_style to one of {choices}.")
         if not isinstance(style, str) or style not in self.styles:
             raise InputError(f"Unknown style {style!r}. This model's styles are {choices}.")
         return self.styles.index(style)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .batching import pad
-from .stages import Example, Stage, StageOutput
+from .stages import Example, Stage, StageOutput, balanced
 from .vocabulary import PAD, UNKNOWN
 
 # Every word is taken to have been seen this often more, spread evenly over the styles, so that a
@@ -72,7 +72,7 @@ class Guide(nn.Module):
 
 def guide_stage(guide: Guide, examples: Sequence[Example], epochs: float, min_steps: int) -> Stage:
     """Every style counts alike, however few sentences it has."""
-    class_weights = 1 / torch.bincount(torch.tensor([example.style for example in examples]))
+    class_weights = 1 / torch.bincount(torch.tensor([example.style for example in balanced(examples)]))
 
     def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
         return {

@@ -1,18 +1,21 @@
 """The interface through which the pipeline, the training loop and the metrics use any model."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
 
+from .adapters import merged_state_dict
+from .adapting import carry_over
 from .assessment import Assessor
 from .checkpoints import CheckpointedModel
 from .configuration_base import StyleTransferConfig
 from .errors import InputError
 from .guide import Guide
 from .rewrites import DecodingOptions, Rewrite, Sentence
-from .stages import Example, Stage
+from .stages import Collator, Example, Stage
 from .vocabulary import Vocabulary
 
 
@@ -25,11 +28,54 @@ class StyleTransferModel(CheckpointedModel):
     """Those that get every sentence, whatever the guide makes of it."""
     presets: ClassVar[dict[str, Any]]
     """Training recipes by name: dataclasses, whose `config` holds settings for a new model."""
+    style_axes: ClassVar[dict[str, int]] = {
+        "guide.classifier.weight": 0,
+        "guide.classifier.bias": 0,
+        "guide.log_frequency": 1,
+    }
+    """For each tensor with a slice for each style, the axis along which they lie."""
 
     def __init__(self, config: StyleTransferConfig) -> None:
         super().__init__(config)
         self.vocabulary = Vocabulary(config.words)
         self.guide = Guide(len(config.words), len(config.styles), config.guide_size)
+
+    @classmethod
+    def from_pretrained(  # type: ignore[override]
+        cls,
+        pretrained_model_name_or_path: str | os.PathLike[str],
+        *args: Any,
+        styles: Sequence[str] | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """With `styles`, the model is made ready to be fine-tuned on those instead of its own."""
+        loaded: Any = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        if styles is None:
+            return loaded
+        if isinstance(loaded, tuple):
+            return loaded[0].adapted(styles=list(styles)), loaded[1]
+        return loaded.adapted(styles=list(styles))
+
+    def adapted(self, **changes: Any) -> Self:
+        """A copy with these changes to its config. New `words` must come after the old ones."""
+        settings = self.config.to_dict() | changes
+        styles = settings["styles"]
+        if "target_styles" not in changes and set(styles) != set(self.config.styles):
+            barred = set(self.config.styles) - set(self.config.targets)
+            settings["target_styles"] = [s for s in styles if s not in barred] if barred else []
+        if "evidence_by_target" not in changes:
+            thresholds = self.config.evidence_by_target
+            settings["evidence_by_target"] = {s: thresholds[s] for s in styles if s in thresholds}
+        model = type(self)(type(self.config)(**settings))
+        carry_over(self, merged_state_dict(self), model)
+        model.tokenizer, model.name_or_path = self.tokenizer, self.name_or_path
+        if len(model.vocabulary) > len(self.vocabulary):
+            model.initialise_words(len(self.vocabulary))
+        return model.to(self.device, self.dtype).eval()  # type: ignore[call-arg]
+
+    def initialise_words(self, first: int) -> None:
+        """Finish taking in the words from this id on, which are new."""
+        raise NotImplementedError
 
     def check_decoding(self, decoding: object) -> None:
         if decoding not in self.decodings:
@@ -88,6 +134,14 @@ class StyleTransferModel(CheckpointedModel):
         cls, sentences: Sequence[Sequence[str]], styles: Sequence[str], recipe: Any
     ) -> Self:
         """An untrained model with the vocabulary of these sentences."""
+        raise NotImplementedError
+
+    def count_words(self, examples: Sequence[Example]) -> None:
+        """Learn which words go with which style. Training starts with this."""
+        raise NotImplementedError
+
+    def collator(self, stage: str | None = None) -> Collator:
+        """Batches for `forward` that train the guide too, for a loop that has no stages."""
         raise NotImplementedError
 
     def training_stages(self, examples: Sequence[Example], recipe: Any) -> Iterator[Stage]:

@@ -1,6 +1,8 @@
 """How a model tells the training loop what to train."""
 
+import math
 import random
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -23,6 +25,14 @@ class Example(NamedTuple):
 
 
 Collator = Callable[[Sequence[Example], random.Random], dict[str, Any]]
+
+
+def balanced(examples: Sequence[Example]) -> list[Example]:
+    """The examples, with a small style's repeated up to a third of the largest, at most 8 times."""
+    sizes = Counter(example.style for example in examples)
+    largest = max(sizes.values())
+    repeats = {style: min(8, math.ceil(largest / (3 * size))) for style, size in sizes.items()}
+    return [example for example in examples for _ in range(repeats[example.style])]
 
 
 @dataclass
@@ -57,4 +67,9 @@ class Stage:
     evaluations: int = 5
     schedule: Callable[[float], dict[str, Any]] | None = None
     """More arguments for `module`, given the share of the stage that is over."""
+    styles: frozenset[int] | None = None
+    """The styles whose sentences it trains on, if not all."""
     without_dropout: tuple[nn.Module, ...] = ()
+
+    def own(self, examples: Sequence[Example]) -> list[Example]:
+        return [e for e in examples if self.styles is None or e.style in self.styles]

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from datasets import Dataset, DatasetDict
 
 from ..core.errors import InputError
-from ..corpora.folders import load_corpus
+from ..corpora.labelled import load_corpus
 from .normalising import normalise
 
 CorpusSource: TypeAlias = str | os.PathLike[str] | DatasetDict

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch import nn
 
 from ..core.guide import guide_stage
 from ..core.stages import BALANCE, Example, Stage
-from ..core.vocabulary import BOUNDARY
 from .examples_backinfer import SentenceCollator
 
 if TYPE_CHECKING:
@@ -57,23 +55,9 @@ PRESETS = {
 def backinfer_stages(
     model: "BackInferForStyleTransfer", examples: Sequence[Example], recipe: BackInferRecipe
 ) -> Iterator[Stage]:
-    _count_words(model, examples)
     yield guide_stage(model.guide, examples, recipe.guide_epochs, recipe.min_steps)
     for phase in PHASES:
         yield _phase(model, recipe, phase)
-
-
-@torch.no_grad()
-def _count_words(model: "BackInferForStyleTransfer", examples: Sequence[Example]) -> None:
-    """Count the corpus, and start the biases of an untrained model from those counts."""
-    untrained = not model.words.bias.any()
-    model.guide.count_words(examples)
-    if untrained:
-        table = model.guide.log_frequency.clone()
-        table[BOUNDARY] = table.amax(0)
-        model.words.bias.copy_(table.exp().mean(1).log())
-        for style, language_model in enumerate(model.language_models):
-            language_model.get_parameter("words.bias").copy_(table[:, style])
 
 
 def _phase(model: "BackInferForStyleTransfer", recipe: BackInferRecipe, phase: str) -> Stage:

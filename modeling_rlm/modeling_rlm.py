@@ -58,6 +58,13 @@ class RLMForStyleTransfer(StyleTransferModel):
 
     decodings = ("search", "paper", "paper-every-word")
     presets = PRESETS
+    style_axes = StyleTransferModel.style_axes | {
+        "style_embeddings.weight": 0,
+        "style_bias.weight": 0,
+        "style_critic.weight": 0,
+        "style_critic.bias": 0,
+        "fluency.styles.weight": 0,
+    }
     _word_vectors: Tensor | None = None
 
     def __init__(self, config: RLMConfig) -> None:
@@ -223,6 +230,18 @@ class RLMForStyleTransfer(StyleTransferModel):
         model.tokenizer = tokenizer
         initialise_from(model, masked_lm)
         return model
+
+    @torch.no_grad()
+    def count_words(self, examples: Sequence[Example]) -> None:
+        """The biases of an untrained model start from the counts."""
+        untrained = not self.guide.log_frequency.any()
+        self.guide.count_words(examples)
+        if untrained:
+            table = self.guide.log_frequency
+            overall = table.exp().mean(1).log()
+            self.style_bias.weight.copy_(table.T - overall)
+            self.fluency.decoder.bias.copy_(overall)
+            self.fluency.decoder.bias[:3] = overall.max()
 
     def training_stages(self, examples: Sequence[Example], recipe: RLMRecipe) -> Iterator[Stage]:
         return rlm_stages(self, examples, recipe)

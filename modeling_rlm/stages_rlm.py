@@ -67,23 +67,9 @@ PRESETS = {
 def rlm_stages(
     model: "RLMForStyleTransfer", examples: Sequence[Example], recipe: RLMRecipe
 ) -> Iterator[Stage]:
-    _count_words(model, examples)
     yield guide_stage(model.guide, examples, recipe.guide_epochs, recipe.min_steps)
     yield _fluency_stage(model, recipe)
     yield _replacing_stage(model, recipe)
-
-
-@torch.no_grad()
-def _count_words(model: "RLMForStyleTransfer", examples: Sequence[Example]) -> None:
-    """Count the corpus, and start the biases of an untrained model from those counts."""
-    untrained = not model.guide.log_frequency.any()
-    model.guide.count_words(examples)
-    if untrained:
-        table = model.guide.log_frequency
-        overall = table.exp().mean(1).log()
-        model.style_bias.weight.copy_(table.T - overall)
-        model.fluency.decoder.bias.copy_(overall)
-        model.fluency.decoder.bias[:3] = overall.max()
 
 
 def _words_and_styles(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:

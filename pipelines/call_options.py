@@ -33,11 +33,10 @@ class CallOptions:
             raise InputError(f"Unknown option {unknown[0]!r}. The options are {', '.join(names)}.")
         values = {name: value for name, value in given.items() if value is not None}
         values["protect"] = _protect_list(values.get("protect", ()))
+        values.setdefault("raw", not model.config.lowercase)
         options = cls(**values)
         if options.target_style is not None:
-            model.config.style_index(options.target_style)
-        if options.decoding is not None:
-            model.check_decoding(options.decoding)
+            model.config.target_index(options.target_style)
         for name in ("num_candidates", "num_alternatives", "batch_size"):
             value = values.get(name, 1)
             if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < 1:
@@ -51,11 +50,12 @@ class CallOptions:
             raise InputError(f"raw must be True or False, but is {options.raw!r}.")
         if options.raw and options.protect:
             raise InputError("raw switches protection off, so protect can't hold. Leave one out.")
+        model.check_options(options.for_model(model))
         return options
 
     def for_model(self, model: StyleTransferModel) -> DecodingOptions:
         return DecodingOptions(
-            decoding=self.decoding or model.config.decoding,
+            decoding=model.config.decoding if self.decoding is None else self.decoding,
             num_candidates=self.num_candidates,
             strength=self.strength,
             num_rewrites=self.num_alternatives or 1,

@@ -129,7 +129,7 @@ class TextStyleTransferPipeline(Pipeline):
                 f"A text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. Pass "
                 "it as a list of chapters or paragraphs."
             )
-        target = self.model.config.style_index(style)
+        target = self.model.config.target_index(style)
         document = Document(str(text), style, versions)
         if options.raw:
             return document, segmenter.raw(text, target)
@@ -163,6 +163,9 @@ class TextStyleTransferPipeline(Pipeline):
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # The stock method would copy this one source file, and write local paths into the config.
         self.model.save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:  # type: ignore[override]
+        return self.model.push_to_hub(repo_id, **options)
 
 
 def _is_missing(value: Any) -> bool:

@@ -1,74 +1,79 @@
-"""The model card that training writes."""
+"""Model cards. A user's names and sentences stay text in them: no Markdown, HTML or code."""
 
 import html
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
 from typing import Any
 
-from huggingface_hub import ModelCardData
+from huggingface_hub import EvalResult, ModelCardData
+from jinja2 import Environment, StrictUndefined
 
-from ..core.modeling_base import StyleTransferModel
-
-
-def _text(value: str) -> str:
-    """A user's words, so that neither Markdown nor HTML acts on them."""
-    return re.sub(r"([\\`*_\[\]|~$])", r"\\\1", html.escape(" ".join(value.split()), quote=False))
+_MODEL_ARGUMENT = re.compile(r'(pipeline\("style-transfer", model=)(?:"(?:[^"\\]|\\.)*"|[\w.]+\("[\w-]+"\))')
 
 
-def model_card(
-    model: StyleTransferModel,
-    command: str,
-    sizes: Mapping[str, int],
-    records: Sequence[Mapping[str, Any]],
-) -> str:
+@dataclass(frozen=True)
+class TrainingSummary:
+    """What a card says about the run that made its model."""
+
+    command: str
+    data: str
+    sizes: Mapping[str, int]
+    pairs: int
+    start: str | None
+    stages: Sequence[Mapping[str, Any]]
+    scores: Mapping[str, float]
+    signatures: Mapping[str, str]
+    rows: int
+    examples: Sequence[tuple[str, str, str]] = field(default_factory=list)
+    """A sentence of the corpus, its target style and its rewrite."""
+
+
+def as_text(value: str) -> str:
+    """Escaped, and with its addresses broken so that no renderer turns them into links."""
+    escaped = html.escape(" ".join(str(value).split()), quote=False)
+    escaped = re.sub(r"([\\`*_\[\]|~$#])", r"\\\1", escaped)
+    return re.sub(r":(?=//)|(?<=www)\.|@", lambda match: f"&#{ord(match[0])};", escaped)
+
+
+def model_card(model: Any, name: str, summary: TrainingSummary | None = None) -> str:
+    """The card of a model that will be known by `name`."""
+    config = model.config
+    results = summary and [
+        EvalResult(
+            task_type="text-generation",
+            task_name="Text style transfer",
+            dataset_type=summary.data,
+            dataset_name=summary.data,
+            dataset_split="dev",
+            metric_type=column.lower(),
+            metric_name=column,
+            metric_value=round(float(value), 1),
+            metric_config=summary.signatures[column],
+        )
+        for column, value in summary.scores.items()
+    ]
     metadata = ModelCardData(
         library_name="transformers",
         base_model=model.backbone_name(),
+        license=config.license or "unknown",
         tags=["restyle", "style-transfer"],
+        model_name=name if results else None,
+        eval_results=results or None,
     )
-    styles = model.config.styles
-    data = "\n".join(f"| {_text(style)} | {count:,} |" for style, count in sizes.items())
-    scores = "\n".join(
-        f"| {record['stage']} | {record['step']:,} | "
-        + ", ".join(
-            f"{name.replace('_', ' ')} {value:.3g}" for name, value in record["dev"].items()
-        )
-        + " |"
-        for record in records
-    )
-    return f"""---
-{metadata.to_yaml()}
----
+    environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"text": as_text, "literal": _literal}
+    template = environment.from_string((files(__package__) / "card.md.jinja").read_text("utf-8"))
+    return template.render(metadata=metadata.to_yaml(), name=name, config=config, run=summary)
 
-# Style transfer: {", ".join(map(_text, styles))}
 
-Rewrites text into one of these styles, and leaves the rest of it alone.
+def renamed(card: str, name: str) -> str:
+    """The card, with a snippet that loads the model by another name."""
+    return _MODEL_ARGUMENT.sub(lambda match: match[1] + _literal(name), card)
 
-    import restyle
-    from transformers import pipeline
 
-    pipe = pipeline("style-transfer", model="path/to/this/folder")
-    pipe("Your text.", target_style={json.dumps(styles[-1])})
-
-## Training
-
-    {" ".join(command.splitlines())}
-
-| Style | Training sentences |
-|---|---|
-{data}
-
-| Stage | Best step | Dev scores |
-|---|---|---|
-{scores}
-
-Guide accuracy is judged by the classifier that steers the model, so it flatters.
-`restyle evaluate` gives independent scores.
-
-## Limits
-
-A rewrite can be ungrammatical or change what a sentence says, and the model knows only the kind of
-text that it was trained on. Don't present rewritten text as what its author wrote: flipping
-sentiment can fake reviews.
-"""
+def _literal(value: str) -> str:
+    """A Python string on one line, which can't close the code block around it."""
+    return json.dumps(value, ensure_ascii=not value.isprintable()).replace("`", "\\u0060")

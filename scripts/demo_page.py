@@ -38,7 +38,7 @@ def build_page(model: str, device: str | None = None) -> gr.Blocks:
         return load_pipeline(name, device)
 
     def style_choices(name: str, current: str | None = None) -> dict[str, Any]:
-        styles = pipeline(name).model.config.styles
+        styles = pipeline(name).model.config.targets
         return {"choices": styles, "value": current if current in styles else styles[-1]}
 
     def change_model(name: str, current: str) -> dict[str, Any]:

@@ -1,10 +1,12 @@
-"""Train a model on unpaired sentences of two or more styles."""
+"""Train a model on unpaired texts of two or more styles."""
 
 import argparse
 import json
+import os
 from typing import Any
 
 from ..training.train import train
+from .options import add_layout_options
 
 
 def _setting(argument: str) -> tuple[str, Any]:
@@ -18,34 +20,47 @@ def _setting(argument: str) -> tuple[str, Any]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add = parser.add_argument
-    add("--data", required=True, metavar="DIR", help="holds train.<style>.txt and dev.<style>.txt")
+    add("--data", required=True, metavar="SOURCE", help="a folder, a table or a Hub dataset's id")
     add("--output", required=True, metavar="DIR", help="where the model is saved")
-    add("--arch", default="rlm", help="the kind of model (default rlm)")
+    add("--resume", action="store_true", help="continue the unfinished run in --output")
+    add("--overwrite", action="store_true", help="replace the model in --output")
+
+    add = parser.add_argument_group("data").add_argument
+    add("--text-column", metavar="NAME", help="where it isn't obvious")
+    add("--style-column", metavar="NAME", help="where it isn't obvious")
+    add("--pairs", metavar="FILE", help="also learn from rows of text, target_style and references")
+    add("--raw", action="store_true", help="case and punctuation are part of the styles")
+    add("--encoding", help="of the files, where it can't be told")
+    add_layout_options(parser, "the table")
+
+    add = parser.add_argument_group("model").add_argument
+    add("--arch", help="rlm (the default) or backinfer")
+    add("--backbone", metavar="M", help="the RLM's encoder: a masked LM's Hub id or folder")
+    add("--from", dest="start_from", metavar="M", help="continue from this model")
+    add("--target-styles", **many, metavar="STYLE", help="refuse to rewrite into any other")
     add("--preset", default="default", help="default, for two CPU cores, or paper")
-    add(
-        "--set",
-        dest="settings",
-        action="extend",
-        nargs="+",
-        default=[],
-        type=_setting,
-        metavar="KEY=VALUE",
-        help="change a setting of the preset or the model",
-    )
-    add("--from", dest="start_from", metavar="M", help="continue from a model of the same styles")
+    add("--set", dest="settings", **many, type=_setting, metavar="KEY=VALUE", help="any setting")
+
+    add = parser.add_argument_group("training").add_argument
     add("--seed", type=int, default=0, metavar="N")
     add("--max-minutes", type=float, metavar="N", help="share this much time among the stages")
     add("--max-steps", type=int, metavar="N", help="the most steps in any one stage")
+    add("--gradient-accumulation-steps", type=int, metavar="N", help="batches in each step")
+    add("--report-to", **many, metavar="TRACKER", help="such as tensorboard, wandb or mlflow")
+
+    add = parser.add_argument_group("what is saved").add_argument
+    add("--license", metavar="ID", help="for the card, such as mit or cc-by-4.0")
+    add("--terms", **many, metavar="TEXT", help="conditions that come with the data, for the card")
+    add("--card-examples", type=int, default=0, metavar="N", help="quote N rewrites of your data")
     add("--compact", action="store_true", help="save only what differs from the public backbone")
     add("--keep-stages", action="store_true", help="also save the model after each stage")
-    add("--resume", action="store_true", help="continue the unfinished run in --output")
-    add("--overwrite", action="store_true", help="replace the model in --output")
-    add("--encoding", help="of the files, where it can't be told")
 
 
 def run(args: argparse.Namespace) -> None:
     options: dict[str, Any] = vars(args) | {"settings": dict(args.settings)}
     del options["command"]
     train(options.pop("data"), options.pop("output"), **options)
-    print(args.output)
+    if os.environ.get("RANK", "0") == "0":
+        print(args.output)

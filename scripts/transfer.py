@@ -1,6 +1,7 @@
 """Rewrite a text, a document or a table's column in another style."""
 
 import argparse
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,6 +10,7 @@ from ..core.errors import InputError
 from ..pipelines.loading import load_pipeline
 from . import display
 from .options import add_call_options, add_layout_options, call_options
+from .sharing import SharedPipeline, is_shared
 from .transfer_inputs import FORMATS, TABLE_FLAGS, refuse_flags
 from .transfer_job import transfer_file
 
@@ -35,7 +37,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    statuses = transfer_file(args) if args.text is None else _transfer_text(args)
+    if args.text is not None:
+        if os.environ.get("RANK", "0") != "0":
+            return
+        statuses = _transfer_text(args)
+    elif is_shared():
+        pipe = SharedPipeline(args.model, args.device, args.dtype)
+        if not pipe.is_main:
+            pipe.serve()
+            return
+        with pipe.leading():
+            statuses = transfer_file(args, pipe)
+    else:
+        statuses = transfer_file(args)
     display.report(display.summary(statuses))
 
 

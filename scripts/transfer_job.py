@@ -25,10 +25,10 @@ from .options import call_options
 from .transfer_inputs import TABLE_FLAGS, Input, open_input, output_path
 
 
-def transfer_file(args: argparse.Namespace) -> Counter[str | None]:
+def transfer_file(args: argparse.Namespace, pipe: Any = None) -> Counter[str | None]:
     """Rewrite `--input` or stdin, and count the statuses."""
     with open_input(args, MAX_CHARACTERS) as opened:
-        pipe = load_pipeline(args.model, args.device, args.dtype)
+        pipe = pipe or load_pipeline(args.model, args.device, args.dtype)
         return _Job(args, opened, pipe, MAX_CHARACTERS).run()
 
 
@@ -36,12 +36,13 @@ class _Job:
     def __init__(self, args: argparse.Namespace, opened: Input, pipe: Any, limit: int) -> None:
         self._args, self._input, self._pipe, self._limit = args, opened, pipe, limit
         self._styles: list[str] = pipe.model.config.styles
+        self._targets: list[str] = pipe.model.config.targets
         self._options = call_options(args) | ({} if args.to is None else {"target_style": args.to})
         self._statuses: Counter[str | None] = Counter()
 
     def run(self) -> Counter[str | None]:
         args, source = self._args, self._input.source
-        self._pipe([], **{"target_style": self._styles[0]} | self._options)
+        self._pipe([], **{"target_style": self._targets[0]} | self._options)
         # A first pass finds a bad row now instead of hours from now, and sizes the progress bar.
         total = sum(1 for _ in map(self._request, source.texts())) if self._input.path else None
         # A bar would be drawn over results that go to the same terminal.
@@ -105,6 +106,11 @@ class _Job:
                 f"{where} is over the limit of {self._limit:,} characters for one text; split it"
             )
         if style := self._style(text):
+            if style not in self._targets:
+                raise InputError(
+                    f"{where} asks for {style!r}, and this model only rewrites towards "
+                    f"{', '.join(self._targets)}"
+                )
             return {"text": text.text, "target_style": style}
         if not (text.text or "").strip():  # Such as a row of totals, which needs no style.
             return {"text": None}

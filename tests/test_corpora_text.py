@@ -5,7 +5,7 @@ import codecs
 import pytest
 
 from restyle.core.errors import InputError
-from restyle.corpora.folders import load_corpus
+from restyle.corpora.labelled import load_corpus
 from restyle.corpora.text_files import read_lines
 
 LINES = ["plain", "", "the café’s “best” – €5", "last"]

@@ -2,8 +2,10 @@
 
 import dataclasses
 import json
+import os
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,16 +16,20 @@ from ..core.errors import InputError
 
 # Taken from the corpus or the backbone, or part of the file format.
 _NOT_SETTINGS = {"styles", "words", "compact", "format_version", "encoder_config", "mask_token_id"}
+_HAVE_FLAGS = {"license", "terms", "target_styles"}
+# Flags that change neither the weights nor the data, and so aren't part of a run's command.
+_UNRECORDED = {"resume", "overwrite", "keep_stages", "report_to", "card_examples", "terms"}
+_AT_LEAST_ONE = ("max_slots", "max_span_words", "max_words", "sample_candidates")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingArguments:
     """docs/training.md describes each, under its flag."""
 
-    arch: str = "rlm"
+    arch: str | None = None
     preset: str = "default"
     settings: Mapping[str, Any] = field(default_factory=dict)
-    start_from: str | None = None
+    start_from: str | os.PathLike[str] | None = None
     seed: int = 0
     max_minutes: float | None = None
     max_steps: int | None = None
@@ -32,14 +38,53 @@ class TrainingArguments:
     resume: bool = False
     overwrite: bool = False
     encoding: str | None = None
+    text_column: str | None = None
+    style_column: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    pairs: str | os.PathLike[str] | None = None
+    backbone: str | os.PathLike[str] | None = None
+    raw: bool = False
+    target_styles: Sequence[str] = ()
+    license: str | None = None
+    terms: Sequence[str] = ()
+    card_examples: int = 0
+    gradient_accumulation_steps: int | None = None
+    report_to: Sequence[Any] = ()
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> "TrainingArguments":
+        names = [item.name for item in dataclasses.fields(cls)]
+        if unknown := sorted(set(given) - set(names)):
+            raise InputError(f"Unknown argument {unknown[0]!r}. They are {', '.join(names)}.")
+        lists = {
+            name: tuple([value] if isinstance(value, str) else value or ())
+            for name in ("target_styles", "terms", "report_to")
+            for value in [given.get(name)]
+        }
+        return cls(**{**given, **lists})
 
     def __post_init__(self) -> None:
-        for name in ("max_minutes", "max_steps"):
+        for name in ("max_minutes", "max_steps", "gradient_accumulation_steps"):
             value = getattr(self, name)
             if value is not None and not value > 0:
                 raise InputError(f"{name} must be above 0, but is {value}.")
+        if self.card_examples < 0:
+            raise InputError(f"card_examples must be at least 0, but is {self.card_examples}.")
+        if self.license is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", self.license):
+            raise InputError(
+                f"{self.license!r} isn't a licence as the Hub names them. Give one like mit, "
+                "apache-2.0 or cc-by-4.0, or give other and describe it with --terms."
+            )
         if self.resume and self.overwrite:
             raise InputError("A run can resume or overwrite, not both. Leave one out.")
+
+    @property
+    def all_settings(self) -> dict[str, Any]:
+        """`settings`, and those that have a flag of their own."""
+        backbone = {"backbone": os.fspath(self.backbone)} if self.backbone else {}
+        return {**self.settings, **backbone, **({"lowercase": False} if self.raw else {})}
 
     def recipe(self, presets: Mapping[str, Any], config_class: type[PreTrainedConfig]) -> Any:
         """The preset with `settings` applied. Those that belong to the model go in its `config`."""
@@ -47,44 +92,56 @@ class TrainingArguments:
             raise InputError(f"Unknown preset {self.preset!r}. Choose from {', '.join(presets)}.")
         preset = presets[self.preset]
         own = {name: value for name, value in vars(preset).items() if name != "config"}
-        inherited = {item.name for item in dataclasses.fields(PreTrainedConfig)} | _NOT_SETTINGS
+        inherited = {item.name for item in dataclasses.fields(PreTrainedConfig)} | _NOT_SETTINGS | _HAVE_FLAGS
         blank = config_class()
         defaults = {
             item.name: getattr(blank, item.name)
             for item in dataclasses.fields(config_class)
             if item.name not in inherited
         } | own
-        for name, value in self.settings.items():
+        settings = self.all_settings
+        for name, value in settings.items():
+            if name == "backbone" and name not in own:
+                raise InputError("This kind of model has no backbone. Leave out --backbone.")
             if name not in defaults:
                 known = ", ".join(sorted(defaults))
                 raise InputError(f"Unknown setting {name!r}. The settings are {known}.")
             _check_like(name, value, defaults[name])
-        changes = {name: value for name, value in self.settings.items() if name in own}
-        config = {name: value for name, value in self.settings.items() if name not in own}
+        changes = {name: value for name, value in settings.items() if name in own}
+        config = {name: value for name, value in settings.items() if name not in own}
         return dataclasses.replace(preset, **changes, config=preset.config | config)
 
     def command(self, data: str, output: str) -> str:
-        """The command that repeats this run, with no more of any local path than its last part."""
-        words = ["restyle", "train", "--data", _shareable(data), "--output", Path(output).name]
-        for name in ("arch", "preset", "start_from", "seed", "max_minutes", "max_steps"):
-            if (value := getattr(self, name)) != getattr(TrainingArguments, name):
-                flag = name.removeprefix("start_").replace("_", "-")
-                words += [f"--{flag}", _shareable(value)]
+        """The command that repeats this run."""
+        words = ["restyle", "train", "--data", data, "--output", output]
+        for item in dataclasses.fields(self):
+            name, value = item.name, getattr(self, item.name)
+            if name in _UNRECORDED or name == "settings" or value == item.default:
+                continue
+            words.append(f"--{name.removeprefix('start_').replace('_', '-')}")
+            if name in ("start_from", "pairs", "backbone"):
+                words.append(shareable(value))
+            elif isinstance(value, str | tuple):
+                words += [value] if isinstance(value, str) else value
+            elif value is not True:
+                words.append(shareable(value))
         if self.settings:
-            words += ["--set", *(f"{k}={_shareable(v)}" for k, v in self.settings.items())]
-        return shlex.join(words + ["--compact"] * self.compact)
+            words += ["--set", *(f"{k}={shareable(v)}" for k, v in self.settings.items())]
+        return shlex.join(words)
 
 
 def _check_like(name: str, value: Any, default: Any) -> None:
     kinds = (int, float) if type(default) is float else (type(default),)
     if type(value) not in kinds:
         raise InputError(f"{name} must be a value like {json.dumps(default)}, but is {value!r}.")
-    lowest = 1 if name in ("batch_size", "max_slots", "max_span_words", "guide_size") else 0
+    lowest = 1 if name in _AT_LEAST_ONE or (name.endswith("_size") and "feedforward" not in name) else 0
     if type(value) in (int, float) and not value >= lowest:
         raise InputError(f"{name} must be at least {lowest}, but is {value}.")
 
 
-def _shareable(value: Any) -> str:
-    if not isinstance(value, str):
+def shareable(value: Any) -> str:
+    """A value as a command would give it, with no more of a local path than its last part."""
+    if not isinstance(value, str | os.PathLike):
         return json.dumps(value).removesuffix(".0")
+    value = os.fspath(value)
     return Path(value).resolve().name if Path(value).exists() else value

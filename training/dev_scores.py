@@ -10,11 +10,12 @@ import torch
 from accelerate.utils import send_to_device
 
 from ..core.batching import pad
+from ..core.configuration_base import StyleTransferConfig
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions, Sentence, apply_rewrite
 from ..core.stages import BALANCE, Example, Stage
 from ..core.words import is_punctuation
-from .corpus import BatchOrder
+from .batches import BatchOrder
 
 LOSS_BATCHES = 8
 MOST_REWRITES = 500
@@ -23,6 +24,7 @@ MOST_REWRITES = 500
 @torch.no_grad()
 def dev_terms(stage: Stage, dev: Sequence[Example], device: torch.device) -> dict[str, float]:
     """The stage's terms, on the same examples with the same masks every time."""
+    dev = stage.own(dev)
     batches = BatchOrder(dev[: LOSS_BATCHES * stage.batch_size], stage.batch_size, "dev")
     rng = random.Random(0)
     values = defaultdict(list)
@@ -37,18 +39,21 @@ def dev_terms(stage: Stage, dev: Sequence[Example], device: torch.device) -> dic
     return {name: statistics.fmean(terms, sizes) for name, terms in values.items()}
 
 
+def other_target(config: StyleTransferConfig, style: int, turn: int) -> int | None:
+    """Each style in turn, of those into which a sentence of this one may be rewritten."""
+    targets = [index for index in map(config.style_index, config.targets) if index != style]
+    return targets[turn % len(targets)] if targets else None
+
+
 def dev_transfer(model: StyleTransferModel, stage: Stage, dev: Sequence[Example]) -> dict[str, float]:
-    """Rewrite dev sentences into the next style. The model's own guide is the judge, so this
+    """Rewrite dev sentences into another style. The model's own guide is the judge, so this
     shows progress but flatters: `restyle evaluate` gives independent scores."""
     config = model.config
     sentences = [
-        Sentence(
-            words,
-            tuple(config.lowercase and is_punctuation(word) for word in words),
-            (style + 1) % len(config.styles),
-        )
-        for words, _, style in dev[: min(stage.dev_rewrites, MOST_REWRITES)]
-    ]
+        Sentence(e.words, tuple(config.lowercase and is_punctuation(w) for w in e.words), target)
+        for number, e in enumerate(dev)
+        if (target := other_target(config, e.style, number)) is not None
+    ][: min(stage.dev_rewrites, MOST_REWRITES)]
     options = DecodingOptions(stage.decoding or config.decoding, raw=not config.lowercase)
     found = model.propose(sentences, options)
     outputs = [apply_rewrite(s.words, best) for s, (best,) in zip(sentences, found, strict=True)]

@@ -1,5 +1,6 @@
 """The Accelerate loop that trains one stage of any model."""
 
+import contextlib
 import math
 import random
 import sys
@@ -17,9 +18,9 @@ from tqdm.auto import tqdm
 
 from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
-from ..core.stages import BALANCE, Example, Stage
+from ..core.stages import BALANCE, Example, Stage, balanced
 from .arguments import TrainingArguments
-from .corpus import BatchOrder
+from .batches import BatchOrder
 from .dev_scores import dev_terms, dev_transfer, has_collapsed
 from .outputs import OutputFolder
 
@@ -77,9 +78,13 @@ class StageLoop:
         optimizer = torch.optim.AdamW(stage.parameter_groups, betas=(0.9, 0.98), fused=True)
         self.module, self.optimizer = run.accelerator.prepare(stage.module, optimizer)
         self.seed = f"{run.args.seed}/{stage.name}"
-        self.batches = BatchOrder(run.train, stage.batch_size, self.seed)
-        steps = math.ceil(stage.epochs * self.batches.per_epoch / run.accelerator.num_processes)
+        self.batches = BatchOrder(balanced(stage.own(run.train)), stage.batch_size, self.seed)
+        self.accumulation = run.accelerator.gradient_accumulation_steps
+        together = run.accelerator.num_processes * self.accumulation
+        steps = math.ceil(stage.epochs * self.batches.per_epoch / together)
         self.steps = min(max(steps, stage.min_steps), run.args.max_steps or sys.maxsize)
+        logged = {record["stage"]: record["step"] for record in run.output.records}
+        self.earlier_steps = sum(step for name, step in logged.items() if name != stage.name)
         self.progress = Progress(began=run.elapsed)
         self.recent_terms: dict[str, list[Tensor]] = defaultdict(list)
 
@@ -114,6 +119,7 @@ class StageLoop:
         self._set_weights(progress.best_weights)
         self._set_training(False)
         run.accelerator.unwrap_model(self.module, keep_fp32_wrapper=False)
+        del self.module  # a distributed wrapper's hooks on the weights last as long as it does
         run.accelerator.free_memory()
         return progress.best_record
 
@@ -129,8 +135,22 @@ class StageLoop:
 
     def _step(self, done: float) -> None:
         accelerator = self.run.accelerator
-        number = self.progress.step * accelerator.num_processes + accelerator.process_index
-        # Seeding every step leaves no random state to save for resuming.
+        for part in range(self.accumulation):
+            turn = self.progress.step * self.accumulation + part
+            is_last = part == self.accumulation - 1
+            with contextlib.nullcontext() if is_last else accelerator.no_sync(self.module):
+                self._backward(turn * accelerator.num_processes + accelerator.process_index, done)
+        accelerator.clip_grad_norm_(self.weights, 1.0)
+        for group, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
+            group["lr"] = peak * learning_rate_factor(done)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.progress.step += 1
+
+    def _backward(self, number: int, done: float) -> None:
+        """Add the gradients of one batch."""
+        accelerator = self.run.accelerator
+        # Seeding every batch leaves no random state to save for resuming.
         rng = random.Random(f"{self.seed}/step {number}")
         torch.default_generator.manual_seed(rng.getrandbits(63))
         if accelerator.device.type == "cuda":
@@ -141,12 +161,6 @@ class StageLoop:
         if not output["loss"].isfinite():
             raise InputError(f"The {self.stage.name} stage diverged. Set lower learning rates.")
         accelerator.backward(output["loss"])
-        accelerator.clip_grad_norm_(self.weights, 1.0)
-        for group, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
-            group["lr"] = peak * learning_rate_factor(done)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
-        self.progress.step += 1
         for name, term in output["terms"].items():
             self.recent_terms[name].append(term)
 
@@ -156,7 +170,7 @@ class StageLoop:
         dev = dev_terms(stage, run.dev, run.accelerator.device)
         if stage.decoding:
             dev |= dev_transfer(run.model, stage, run.dev)
-        record = {
+        record: dict[str, Any] = {
             "stage": stage.name,
             "step": progress.step,
             "minutes": round(run.elapsed / 60, 2),
@@ -167,12 +181,20 @@ class StageLoop:
         }
         self.recent_terms.clear()
         run.output.log(record)
+        tracked = {
+            f"{stage.name}/{split}/{name}": value
+            for split in ("train", "dev")
+            for name, value in record[split].items()
+        }
+        run.accelerator.log(tracked, step=self.earlier_steps + progress.step)
         if run.accelerator.is_main_process:
             scores = ", ".join(f"{name} {value:.3g}" for name, value in dev.items())
             tqdm.write(f"{stage.name}, step {progress.step}, dev: {scores}", file=sys.stderr)
             if stage.select_by == BALANCE and has_collapsed(dev):
                 tqdm.write(COLLAPSE_WARNING, file=sys.stderr)
         score = -dev[BALANCE] if stage.select_by == BALANCE else dev[stage.select_by]
+        # Processes on different hardware might round their way to different choices.
+        score = float(broadcast(torch.tensor(score, device=run.accelerator.device)))
         if score < progress.best_score:
             progress.best_score, progress.best_record = score, record
             progress.best_weights = [weight.detach().clone() for weight in self.weights]

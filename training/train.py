@@ -7,47 +7,101 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
-from accelerate.utils import set_seed
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.tracking import get_available_trackers
 
 from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
-from ..corpora.folders import load_corpus
 from ..pipelines.loading import load_model
-from ..pipelines.registration import ARCHITECTURES
-from ..publishing.cards import model_card
-from .arguments import TrainingArguments
-from .corpus import Corpus, encode
+from ..publishing.cards import TrainingSummary, model_card
+from .arguments import TrainingArguments, shareable
+from .calibration import calibrate_gate
+from .corpus import encode
 from .loop import Run, StageLoop
 from .outputs import OutputFolder
+from .preparation import prepare
+from .summary import report_on_dev
+
+REWRITES_SHOWN = 5
 
 
-def train(
-    data: str | os.PathLike[str], output_dir: str | os.PathLike[str], **arguments: Any
-) -> StyleTransferModel:
-    """Train a model on a folder of `train.<style>.txt` files, save it, and return it as saved.
+def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> StyleTransferModel:
+    """Train a model on texts of two or more styles, save it, and return it as saved.
 
-    The keyword arguments are the flags of `restyle train`: `arch`, `preset`, `settings` (--set, as
-    a dict), `start_from` (--from), `seed`, `max_minutes`, `max_steps`, `compact`, `keep_stages`,
-    `resume`, `overwrite` and `encoding`.
+    `data` is a folder of text files, a table, a Hub dataset's id, or a `Dataset`, `DatasetDict` or
+    `DataFrame`. The keyword arguments are the flags of `restyle train` (docs/training.md), with
+    underscores; --set is `settings`, a dict, and --from is `start_from`.
     """
-    args = TrainingArguments(**arguments)
-    accelerator = Accelerator(mixed_precision=_mixed_precision())
+    args = TrainingArguments.checked(arguments)
+    accelerator = _accelerator(args, Path(output_dir))
     output = OutputFolder(Path(output_dir), args, writes=accelerator.is_main_process)
-    model, recipe, corpus = _prepare(data, args)
-    command = args.command(os.fspath(data), os.fspath(output_dir))
+    notes: list[str] = []
+    model, recipe, corpus = prepare(data, args, notes.append)
+    source = shareable(data) if isinstance(data, str | os.PathLike) else "DATASET"
+    command = args.command(source, output.name)
     accelerator.wait_for_everyone()
-    state = output.open({"arguments": command, "data": corpus.fingerprint()})
-    if accelerator.is_main_process:
-        sizes = ", ".join(f"{count:,} {style}" for style, count in corpus.sizes().items())
-        print(f"Training on {sizes}; {len(corpus.dev):,} dev sentences.", file=sys.stderr)
+    batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
+    state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})
+    sizes = ", ".join(f"{count:,} {style}" for style, count in corpus.sizes().items())
+    _say(accelerator, *notes, f"Training on {sizes}; {len(corpus.dev):,} dev sentences.")
+    accelerator.init_trackers("restyle", {"command": command})
 
     examples, dev = (encode(split, model.vocabulary) for split in (corpus.train, corpus.dev))
     records = _train_stages(Run(model, examples, dev, args, output, accelerator), recipe, state)
-    output.save_model(model)
-    output.close(model_card(model, command, corpus.sizes(), records))
+    if accelerator.is_main_process:
+        report = report_on_dev(model, corpus)
+        summary = TrainingSummary(
+            command=command,
+            data="a dataset given in Python" if source == "DATASET" else source,
+            sizes=corpus.sizes(),
+            pairs=sum(item.source is not None for item in corpus.train),
+            start=shareable(args.start_from) if args.start_from else None,
+            stages=records,
+            scores=report.scores,
+            signatures=report.signatures,
+            rows=len(report.rewrites),
+            examples=report.rewrites[: args.card_examples],
+        )
+        model.card = model_card(model, output.name, summary)
+        output.close(model)
+        scores = ", ".join(f"{name} {value:.1f}" for name, value in report.scores.items())
+        _say(accelerator, f"On {len(report.rewrites)} dev sentences: {scores}")
+        for text, style, rewrite in report.rewrites[:REWRITES_SHOWN]:
+            _say(accelerator, f"  {text!r}", f"    {style}: {rewrite!r}")
     accelerator.wait_for_everyone()
+    for tracker in accelerator.trackers:
+        tracker.finish()
     return load_model(output_dir)
+
+
+def _say(accelerator: Accelerator, *lines: str) -> None:
+    if accelerator.is_main_process:
+        print(*lines, sep="\n", file=sys.stderr)
+
+
+def _accelerator(args: TrainingArguments, folder: Path) -> Accelerator:
+    installed = [str(tracker) for tracker in get_available_trackers()]
+    for name in args.report_to:
+        if isinstance(name, str) and name not in installed:
+            raise InputError(
+                f"No tracker {name!r} is installed. Install it, or choose from: "
+                f"{', '.join(installed) or 'none'}."
+            )
+    accelerator = Accelerator(
+        mixed_precision=_mixed_precision(),
+        log_with=list(args.report_to),
+        project_dir=folder / "trackers",
+        # A batch may lack a style, whose own layers then get no gradient.
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
+    if args.gradient_accumulation_steps:
+        accelerator.gradient_accumulation_steps = args.gradient_accumulation_steps
+    if int(os.environ.get("WORLD_SIZE", 1)) != accelerator.num_processes:
+        raise InputError(
+            "Several processes were started, but Accelerate hasn't joined them. On CPUs, set "
+            "ACCELERATE_USE_CPU=true and use `accelerate launch --multi_gpu`."
+        )
+    return accelerator
 
 
 def _mixed_precision() -> str | None:
@@ -58,54 +112,18 @@ def _mixed_precision() -> str | None:
     return "bf16" if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else None
 
 
-def _prepare(
-    data: str | os.PathLike[str], args: TrainingArguments
-) -> tuple[StyleTransferModel, Any, Corpus]:
-    if args.arch not in ARCHITECTURES:
-        raise InputError(f"Unknown arch {args.arch!r}. Choose from {', '.join(ARCHITECTURES)}.")
-    start = load_model(args.start_from, "float32") if args.start_from else None
-    architecture: Any = type(start) if start else ARCHITECTURES[args.arch]
-    recipe = args.recipe(architecture.presets, architecture.config_class)
-    splits = load_corpus(data, args.encoding)
-    styles = sorted(splits["train"].unique("style"))
-    set_seed(args.seed)
-    if start is None:
-        corpus = Corpus.read(splits, styles, recipe.config.get("lowercase", True), args.seed)
-        sentences = [words for words, _ in corpus.train]
-        model = architecture.for_corpus(sentences, styles, recipe)
-    else:
-        _continue_from(start, styles, args, recipe)
-        model = start
-        corpus = Corpus.read(splits, model.config.styles, model.config.lowercase, args.seed)
-    model.check_decoding(model.config.decoding)
-    return model.eval(), recipe, corpus
-
-
-def _continue_from(
-    model: StyleTransferModel, styles: list[str], args: TrainingArguments, recipe: Any
-) -> None:
-    if sorted(model.config.styles) != styles:
-        raise InputError(
-            f"{args.start_from} has the styles {model.config.styles}, but the data has {styles}. "
-            "Rename the files, or train without --from."
-        )
-    for name, value in args.settings.items():
-        if (name.endswith("_size") and name != "batch_size") or name in ("backbone", "lowercase"):
-            raise InputError(f"{name} is fixed by the model in --from. Leave one of them out.")
-        if name in recipe.config:
-            setattr(model.config, name, value)
-
-
 def _train_stages(run: Run, recipe: Any, state: dict[str, Any] | None) -> list[dict[str, Any]]:
     """Train each stage that `state` hasn't finished; return the best dev record of each."""
     model = run.model
     first, records = (state["stage"], state["records"]) if state else (0, [])
     run.started -= state["elapsed"] if state else 0
+    model.count_words(run.train)
     stages = model.training_stages(run.train, recipe)
     model.to(run.accelerator.device)
     for index in itertools.count():
         if state and index == first:
             model.load_state_dict(state["before_stage"])
+            model.config.evidence_by_target = state["thresholds"]
         before = {name: tensor.cpu().clone() for name, tensor in model.state_dict().items()}
         torch.manual_seed(run.args.seed + index)
         stage = next(stages, None)
@@ -113,10 +131,19 @@ def _train_stages(run: Run, recipe: Any, state: dict[str, Any] | None) -> list[d
             break
         if index < first or not stage.epochs:
             continue
-        loop = StageLoop(run, stage, {"stage": index, "records": records, "before_stage": before})
+        context = {
+            "stage": index,
+            "records": records,
+            "before_stage": before,
+            "thresholds": model.config.evidence_by_target,
+        }
+        loop = StageLoop(run, stage, context)
         if state and index == first:
             loop.restore(state)
         records = [*records, loop.train()]
+        if stage.module is model.guide:
+            given = run.args.settings.get("evidence_by_target", {})
+            model.config.evidence_by_target = calibrate_gate(model, run.dev) | given
         if run.args.keep_stages:
             run.output.save_model(model, f"stages/{stage.name}")
     return records

@@ -11,11 +11,13 @@ from .modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from .pipelines.registration import register as _register
 from .pipelines.style_transfer import TextStyleTransferPipeline
 from .pretrained import pretrained_path
+from .training.collator import DataCollatorForStyleTransfer
 from .training.train import train
 
 __all__ = [
     "BackInferConfig",
     "BackInferForStyleTransfer",
+    "DataCollatorForStyleTransfer",
     "RLMConfig",
     "RLMForStyleTransfer",
     "TextStyleTransferPipeline",

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from transformers.utils.logging import set_tqdm_hook
 
 from .core.errors import InputError
-from .scripts import demo, evaluate, train, transfer
+from .scripts import demo, evaluate, publish, train, transfer
 
-COMMANDS = {"transfer": transfer, "train": train, "evaluate": evaluate, "demo": demo}
+COMMANDS = {"transfer": transfer, "train": train, "evaluate": evaluate, "publish": publish, "demo": demo}
 
 
 def build_parser() -> argparse.ArgumentParser:

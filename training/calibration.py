@@ -1,0 +1,2 @@
+def calibrate_gate(model, dev):
+    return model.config.evidence_by_target
