@@ -10,7 +10,6 @@ import argparse
 from pathlib import Path
 
 import restyle
-from restyle.training import loop
 
 ARMS = {
     "both-terms": {},
@@ -27,15 +26,15 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=600)
     args = parser.parse_args()
     # One evaluation, at the end, so that every arm's best checkpoint has had the same steps.
-    loop.EVALUATIONS = 1
+    common = {"guide_epochs": 0, "fluency_epochs": 0, "evaluations": 1}
     for name, settings in ARMS.items():
         folder = args.output / name
-        if not (folder / "README.md").exists():
+        if not (folder / "training_curves.png").exists():
             restyle.train(
                 args.data,
                 folder,
                 start_from=args.start,
-                settings={"guide_epochs": 0, "fluency_epochs": 0, **settings},
+                settings=common | settings,
                 max_steps=args.steps,
                 resume=(folder / "resume.pt").exists(),
             )

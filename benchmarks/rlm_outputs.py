@@ -48,7 +48,7 @@ def run_settings(data: Path, model: str, only: list[str]) -> None:
 def run_ablations(data: Path, folder: Path) -> None:
     """Each finished arm's rewrites by the paper's decoder, its probe and its last dev terms."""
     bundled = RLMConfig.from_pretrained(pretrained_path("sentiment"))
-    for card in sorted(folder.glob("*/README.md")):
+    for card in sorted(folder.glob("*/training_curves.png")):
         name = f"ablation-{card.parent.name}"
         if not (RESULTS / f"{name}.json").exists():
             pipe = load_pipeline(card.parent)

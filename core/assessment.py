@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import torch
 
-from .batching import map_unpadded
 from .configuration_base import StyleTransferConfig
 from .guide import Guide
 from .rewrites import Sentence
@@ -24,6 +23,8 @@ class Assessment(NamedTuple):
     log_odds: float
     """Of the target style, for the whole sentence."""
     clause_log_odds: tuple[float, ...]
+    evidence: float
+    """That the sentence or one of its clauses is in another style; -inf if the guide sees none."""
     off_style: bool
     """Whether the sentence or one of its clauses is clearly in another style."""
 
@@ -32,13 +33,13 @@ class Assessment(NamedTuple):
         return 0.5 + 0.5 * math.tanh(self.log_odds / 2)
 
     def shortfall(self, goal: float) -> float:
-        return _shortfall(self.log_odds, goal)
+        return shortfall(self.log_odds, goal)
 
     def clause_shortfall(self, goal: float) -> float:
-        return sum(_shortfall(odds, goal) for odds in self.clause_log_odds)
+        return sum(shortfall(odds, goal) for odds in self.clause_log_odds)
 
 
-def _shortfall(log_odds: float, goal: float) -> float:
+def shortfall(log_odds: float, goal: float) -> float:
     """-log sigmoid: the distance below the goal, fading to nothing above it."""
     gap = goal - log_odds
     return max(gap, 0) + math.log1p(math.exp(-abs(gap)))
@@ -72,9 +73,10 @@ class Assessor:
     def log_odds(self, rows: Sequence[tuple[int, ...]], targets: Sequence[int]) -> list[float]:
         if not rows:
             return []
-        device = self.guide.log_frequency.device
-        table = map_unpadded(self.guide.log_odds, [row or (BOUNDARY,) for row in rows], device)
-        return table[range(len(rows)), list(targets)].tolist()
+        distinct = list(dict.fromkeys(rows))
+        table = self.guide.log_odds([row or (BOUNDARY,) for row in distinct]).tolist()
+        found = dict(zip(distinct, table, strict=True))
+        return [found[row][target] for row, target in zip(rows, targets, strict=True)]
 
     def __call__(
         self, sentences: Sequence[Sequence[str]], targets: Sequence[int]
@@ -90,20 +92,19 @@ class Assessor:
         results = []
         for group, target in pairs:
             whole, *rest = (next(scores) for _ in group)
-            off_style = (whole < 0 and self._has_evidence(group[0], target, whole)) or any(
-                score < CLEARLY_OFF and self._has_evidence(row, target, score)
-                for row, score in zip(group[1:], rest, strict=True)
+            doubted = [(group[0], whole)] * (whole < 0)
+            doubted += [pair for pair in zip(group[1:], rest, strict=True) if pair[1] < CLEARLY_OFF]
+            evidence = max(
+                (self._strongest_marker(row, target) - GUIDE_EVIDENCE * odds for row, odds in doubted),
+                default=-math.inf,
             )
-            results.append(Assessment(whole, tuple(rest), off_style))
+            off_style = evidence >= self.thresholds[target]
+            results.append(Assessment(whole, tuple(rest), evidence, off_style))
         return results
 
     def _strongest_marker(self, ids: Sequence[int], target: int) -> float:
         leanings = self.leanings[target]
         return max((leanings[word] for word in ids if self.may_mark[word]), default=0.0)
-
-    def _has_evidence(self, ids: Sequence[int], target: int, log_odds: float) -> bool:
-        evidence = self._strongest_marker(ids, target) - GUIDE_EVIDENCE * log_odds
-        return evidence >= self.thresholds[target]
 
     def without_locked_markers(self, sentence: Sentence) -> Sentence:
         """Hide stylistic words that can't be edited, or a decoder would overwrite the rest of the

@@ -17,6 +17,7 @@ class StyleTransferConfig(PreTrainedConfig):
         styles: The names of two or more styles.
         target_styles: The styles that the model may rewrite into. Empty means all of them.
         words: The model's whole-word vocabulary.
+        aliases: Stylistic words outside that vocabulary, each with the word that it is read as.
         decoding: The decoder that a call gets unless it names one.
         lowercase: Whether words are read without their case. Turn it off if case is the style.
         clause_words: Words that join clauses, as punctuation does.
@@ -33,6 +34,7 @@ class StyleTransferConfig(PreTrainedConfig):
     styles: list[str] = field(default_factory=lambda: ["negative", "positive"])
     target_styles: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=lambda: list(SPECIAL_WORDS))
+    aliases: dict[str, str] = field(default_factory=dict)
     decoding: str = "search"
     lowercase: bool = True
     clause_words: list[str] = field(default_factory=lambda: ["and", "but"])

@@ -1,8 +1,10 @@
 """The guide: a small style classifier, and each word's statistics in the training corpus."""
 
+import itertools
 import random
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,10 +13,11 @@ from .batching import pad
 from .stages import Example, Stage, StageOutput, balanced
 from .vocabulary import PAD, UNKNOWN
 
-# Every word is taken to have been seen this often more, spread evenly over the styles, so that a
-# word seen once or twice doesn't count as stylistic.
+# Every word is taken to have been seen this often more, so that a word seen once or twice doesn't
+# count as stylistic for that alone.
 PSEUDO_COUNT = 4.0
 WORD_DROPOUT = 0.1
+KERNELS = (1, 3, 5)
 
 
 class Guide(nn.Module):
@@ -26,19 +29,25 @@ class Guide(nn.Module):
         super().__init__()
         self.embeddings = nn.Embedding(num_words, width, padding_idx=PAD)
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(width, width, size, padding=size // 2) for size in (1, 3, 5)
+            nn.Conv1d(width, width, size, padding=size // 2) for size in KERNELS
         )
         self.dropout = nn.Dropout(0.3)
         self.classifier = nn.Linear(3 * width, num_styles)
         self.register_buffer("log_frequency", torch.zeros(num_words, num_styles))
 
-    def count_words(self, examples: Sequence[Example]) -> None:
+    def counts(self, examples: Sequence[Example]) -> Tensor:
+        """(words, styles): how often each style has each word."""
         num_words, num_styles = self.log_frequency.shape
         cells = [word * num_styles + example.style for example in examples for word in example.ids]
         counts = torch.bincount(torch.tensor(cells), minlength=num_words * num_styles)
-        counts = counts.view(num_words, num_styles).float()
+        return counts.view(num_words, num_styles).float()
+
+    def count_words(self, examples: Sequence[Example], prior: Tensor | None = None) -> None:
+        """`prior`, (words, styles), shares out the pseudo-counts, which are otherwise even."""
+        counts = self.counts(examples)
         totals = counts.sum(0)
-        self.log_frequency.copy_((counts / totals + PSEUDO_COUNT / totals.sum()).log())
+        shares = 1 if prior is None else prior * len(totals)
+        self.log_frequency.copy_((counts / totals + PSEUDO_COUNT * shares / totals.sum()).log())
 
     def leanings(self) -> Tensor:
         """(styles, words): the log-odds by which each word speaks against each target style."""
@@ -54,10 +63,31 @@ class Guide(nn.Module):
         features = [(layer(vectors).relu() * present).amax(2) for layer in self.convolutions]
         return self.classifier(self.dropout(torch.cat(features, 1)))
 
-    def log_odds(self, word_ids: Tensor) -> Tensor:
-        """(batch, styles): each style's log-odds against all the others."""
-        logits = self.logits(word_ids).float()
-        own = torch.eye(logits.shape[1], dtype=torch.bool, device=logits.device)
+    def log_odds(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        """(rows, styles): each style's log-odds against all the others.
+
+        It gives what `logits` does, by another route: decoders ask about many sentences with few
+        distinct words, so each filter is applied to each word once, and the results are looked up.
+        """
+        device, reach = self.log_frequency.device, max(KERNELS) // 2
+        gap = (PAD,) * reach
+        flat = itertools.chain(gap, *(part for row in rows for part in (row, gap)))
+        ids = torch.from_numpy(np.fromiter(flat, np.int64)).to(device)
+        words, places = ids.unique(return_inverse=True)
+        windows = places.unfold(0, 2 * reach + 1, 1)[ids[reach:-reach] != PAD]
+        lengths = torch.tensor([len(row) for row in rows], device=device)
+        positions, starts = torch.arange(len(windows), device=device), lengths.cumsum(0) - lengths
+        vectors = self.embeddings(words).float() * (words != PAD).unsqueeze(1)
+        features = []
+        for size, layer in zip(KERNELS, self.convolutions, strict=True):
+            table = (vectors @ layer.get_parameter("weight").float().permute(2, 1, 0)).flatten(0, 1)
+            taps = windows[:, reach - size // 2 : reach + size // 2 + 1]
+            taps = taps + len(words) * torch.arange(size, device=device)
+            sums = functional.embedding_bag(taps, table, mode="sum")
+            most = functional.embedding_bag(positions, sums, starts, mode="max")
+            features.append((most + layer.get_parameter("bias")).relu())
+        logits = self.classifier(torch.cat(features, 1).to(self.classifier.weight.dtype)).float()
+        own = torch.eye(logits.shape[1], dtype=torch.bool, device=device)
         return logits - logits.unsqueeze(1).masked_fill(own, -torch.inf).logsumexp(2)
 
     def forward(self, word_ids: Tensor, labels: Tensor, class_weights: Tensor | None = None) -> StageOutput:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -17,6 +18,10 @@ from .guide import Guide
 from .rewrites import DecodingOptions, Rewrite, Sentence
 from .stages import Collator, Example, Stage
 from .vocabulary import Vocabulary
+
+T = TypeVar("T")
+# Kept beside the models, so that copying, pickling or saving one never meets it.
+_DERIVED: WeakKeyDictionary[Any, tuple[Any, dict[str, Any]]] = WeakKeyDictionary()
 
 
 class StyleTransferModel(CheckpointedModel):
@@ -37,7 +42,7 @@ class StyleTransferModel(CheckpointedModel):
 
     def __init__(self, config: StyleTransferConfig) -> None:
         super().__init__(config)
-        self.vocabulary = Vocabulary(config.words)
+        self.vocabulary = Vocabulary(config.words, config.aliases)
         self.guide = Guide(len(config.words), len(config.styles), config.guide_size)
 
     @classmethod
@@ -76,6 +81,20 @@ class StyleTransferModel(CheckpointedModel):
     def initialise_words(self, first: int) -> None:
         """Finish taking in the words from this id on, which are new."""
         raise NotImplementedError
+
+    def derived(self, name: str, build: Callable[[], T]) -> T:
+        """Something slow to work out from the weights, kept until they change or move."""
+        stamp = [(p.data_ptr(), 0 if p.is_inference() else p._version) for p in self.parameters()]
+        if self not in _DERIVED or _DERIVED[self][0] != stamp:
+            _DERIVED[self] = stamp, {}
+        known = _DERIVED[self][1]
+        if name not in known:
+            known[name] = build()
+        return known[name]
+
+    def train(self, mode: bool = True) -> Self:
+        _DERIVED.pop(self, None)  # a fused optimiser changes weights without a trace
+        return super().train(mode)
 
     def check_decoding(self, decoding: object) -> None:
         if decoding not in self.decodings:

@@ -1,7 +1,7 @@
 """The whole words that a model knows, taken from its corpus."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import regex
 
@@ -15,11 +15,12 @@ _IS_PLAIN = regex.compile(r"[\p{L}\p{M}]+(?:[-'][\p{L}\p{M}]+)*").fullmatch
 
 
 class Vocabulary:
-    """Word keys and their ids, most frequent first."""
+    """Word keys and their ids, most frequent first. An alias is read as the word that it names."""
 
-    def __init__(self, words: Sequence[str]) -> None:
+    def __init__(self, words: Sequence[str], aliases: Mapping[str, str] | None = None) -> None:
         self.words = list(words)
         self._ids = {word: index for index, word in enumerate(words)}
+        self._read = {alias: self._ids[word] for alias, word in (aliases or {}).items()} | self._ids
         self.alphabet = frozenset("".join(words[len(SPECIAL_WORDS) :])) | {"-", "'"}
         # Not a number, placeholder or special token: the only words that a rewrite may introduce.
         self.is_plain = [bool(_IS_PLAIN(word)) for word in words]
@@ -38,4 +39,4 @@ class Vocabulary:
         return word in self._ids
 
     def encode(self, words: Iterable[str]) -> tuple[int, ...]:
-        return tuple([self._ids.get(word, UNKNOWN) for word in words])
+        return tuple([self._read.get(word, UNKNOWN) for word in words])

@@ -26,6 +26,7 @@ class BackInferRecipe:
     training_epochs: float = 0.25
     back_inference_epochs: float = 0.1
     min_steps: int = 300
+    evaluations: int = 8
     batch_size: int = 64
     pretraining_learning_rate: float = 4e-3
     learning_rate: float = 1e-3
@@ -92,6 +93,6 @@ def _phase(model: "BackInferForStyleTransfer", recipe: BackInferRecipe, phase: s
         select_by="reconstruction" if pretraining else BALANCE,
         decoding="paper",
         dev_rewrites=500,
-        evaluations=8,
+        evaluations=recipe.evaluations,
         schedule=schedule,
     )

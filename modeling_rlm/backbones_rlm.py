@@ -113,3 +113,18 @@ def initialise_from(model: "RLMForStyleTransfer", masked_lm: PreTrainedModel) ->
     guide.copy_(0.3 * components[:, : guide.shape[1]])
     fluency.copy_(0.1 * components[:, : fluency.shape[1]])
     model.fluency.lstm.reset_parameters()
+
+
+@torch.no_grad()
+def initialise_words(model: "RLMForStyleTransfer", first: int) -> None:
+    """Give each new word the rows that a linear map from the old words' embeddings predicts."""
+    prompts = model.prompt_encoder()
+    embeddings = model.encoder.get_input_embeddings().weight
+    vectors = mean_rows(embeddings, map(prompts.pieces, model.config.words)).double()
+    vectors -= vectors[:first].mean(0)
+    old, new = vectors[:first], vectors[first:]
+    gram = old.T @ old
+    inverse = torch.linalg.inv(gram + 1e-2 * gram.diagonal().mean() * torch.eye(len(gram)))
+    for rows in (model.head.decoder.weight, model.guide.embeddings.weight, model.fluency.decoder.weight):
+        known = rows[:first].double()
+        rows[first:] = known.mean(0) + new @ (inverse @ (old.T @ known))

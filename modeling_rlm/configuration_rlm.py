@@ -7,7 +7,7 @@ from transformers import AutoConfig
 
 from ..core.configuration_base import StyleTransferConfig
 from ..core.errors import InputError
-from .search_scores_rlm import SearchSettings
+from .search_settings_rlm import SearchSettings
 
 
 class RLMConfig(StyleTransferConfig):
@@ -19,7 +19,7 @@ class RLMConfig(StyleTransferConfig):
         mask_token_id: The encoder's id for `[MASK]`.
         fusion_size: The width of the attention that fuses style and content.
         fusion_feedforward_size: The width of a feed-forward block after it; 0 for none.
-        fluency_size: The embedding width of the small language model that `search` consults.
+        fluency_size: The embedding width of the small language model that decoders consult.
         style_information_weight: The weight of I(s; c) in eq. 16.
         content_information_weight: Lambda, the weight of I(x; c') in eq. 16.
         reconstruction_weight: The exponent of the reconstruction term in eq. 13.
@@ -27,6 +27,7 @@ class RLMConfig(StyleTransferConfig):
         style_prior_weight: How much it adds each word's log-odds of the target style to eq. 10.
         max_span_words: The most words written into one slot; 1 turns insertion off.
         allow_deletion: Whether a slot may be left empty.
+        int8: Whether decoding runs the large layers in 8-bit integers, on a CPU that gains by it.
         search: Changes to the fields of `SearchSettings`.
     """
 
@@ -46,6 +47,7 @@ class RLMConfig(StyleTransferConfig):
     style_prior_weight: float = 0.75
     max_span_words: int = 3
     allow_deletion: bool = True
+    int8: bool = True
     search: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 import torch
@@ -11,6 +12,7 @@ from ..core.batching import pad
 from ..core.rewrites import WordEdit, apply_rewrite
 from ..core.stages import Example
 from ..core.vocabulary import PAD
+from ..core.words import is_punctuation
 from .prompts_rlm import SLOT
 
 if TYPE_CHECKING:
@@ -22,6 +24,9 @@ IGNORED = -100
 SPAN_WEIGHTS = (10, 62, 20, 8)
 MARKED = 1.0
 NUM_COUNTERPARTS = 12
+# How often a pair shows its own edits, and the longest that it can: the words out, and those in.
+PAIRED_SHARE = 0.85
+LONGEST_EDIT = (4, 3)
 
 
 class SlotCollator:
@@ -30,8 +35,10 @@ class SlotCollator:
     def __init__(self, model: "RLMForStyleTransfer", recipe: "RLMRecipe") -> None:
         self.recipe = recipe
         self.prompts = model.prompt_encoder()
-        self.words = model.config.words
+        self.words, self.encode = model.config.words, model.vocabulary.encode
+        self.ignores_marks = model.config.lowercase
         leanings = model.guide.leanings().cpu()
+        self.leanings = leanings.tolist()
         salience = leanings.amax(0)
         self.marked = (salience >= MARKED).tolist()
         weights = 0.15 + salience.clamp(max=3)
@@ -76,7 +83,7 @@ class SlotCollator:
         return self.words[nearest[int(len(nearest) * rng.random() ** 2)]]
 
     def _slots(self, example: Example, rng: random.Random) -> list[WordEdit]:
-        """Masked spans, with at least one word between any two."""
+        """Spans to mask, each with its words, and with at least one word between any two."""
         slots: list[WordEdit] = []
         size = len(example.words)
         for _ in range(min(self.recipe.max_slots, 1 + size // 4)):
@@ -85,12 +92,30 @@ class SlotCollator:
             start = anchor - rng.randrange(length) if length else anchor + rng.randrange(2)
             start = max(0, min(start, size - length))
             if all(start > slot.end or start + length < slot.start for slot in slots):
-                slots.append(WordEdit(start, start + length, (SLOT,)))
+                slots.append(WordEdit(start, start + length, example.words[start : start + length]))
         return sorted(slots)
+
+    def _paired_slots(self, example: Example) -> list[WordEdit]:
+        """The edits to a pair's source that a decoder could make too: short, at stylistic words."""
+        source, against = example.source or (), self.leanings[example.style]
+        places = [i for i, word in enumerate(source) if self._counts(word)]
+        old, new = [source[i] for i in places], list(filter(self._counts, example.words))
+        slots = []
+        for kind, a, b, c, d in SequenceMatcher(None, old, new, False).get_opcodes():
+            marked = any(against[word] >= MARKED for word in self.encode(old[a:b]))
+            if kind != "equal" and marked and b - a <= LONGEST_EDIT[0] and d - c <= LONGEST_EDIT[1]:
+                slots.append(WordEdit(places[a], places[b - 1] + 1, tuple(new[c:d])))
+        return slots
+
+    def _counts(self, word: str) -> bool:
+        return not (self.ignores_marks and is_punctuation(word))
 
     def _masked(
         self, example: Example, rng: random.Random
     ) -> tuple[Sequence[int], list[int], list[int]]:
+        paired = example.source and rng.random() < PAIRED_SHARE
+        if paired and (slots := self._paired_slots(example)):
+            return self._labelled(example.source or (), slots)
         slots = self._slots(example, rng)
         words = list(example.words)
         # While decoding, the rest of the sentence is still in the old style. The model has to
@@ -100,12 +125,18 @@ class SlotCollator:
                 apart = all(index < slot.start - 1 or index > slot.end for slot in slots)
                 if self.marked[word] and apart and rng.random() < 0.7:
                     words[index] = self._counterpart(example, index, rng)
-        row = self.prompts(apply_rewrite(words, slots))
+        return self._labelled(words, slots)
+
+    def _labelled(
+        self, words: Sequence[str], slots: Sequence[WordEdit]
+    ) -> tuple[Sequence[int], list[int], list[int]]:
+        """Token ids with the slots masked, each slot's first word, and whether it has more."""
+        row = self.prompts(apply_rewrite(words, [slot._replace(words=(SLOT,)) for slot in slots]))
         labels, insertions = [IGNORED] * len(row), [IGNORED] * len(row)
         positions = [index for index, token in enumerate(row) if token == self.prompts.mask]
         for position, slot in zip(positions, slots, strict=False):
-            labels[position] = example.ids[slot.start] if slot.end > slot.start else PAD
-            insertions[position] = int(slot.end - slot.start > 1)
+            labels[position] = self.encode(slot.words)[0] if slot.words else PAD
+            insertions[position] = int(len(slot.words) > 1)
         return row, labels, insertions
 
     def _prompted(self, example: Example, rng: random.Random) -> tuple[Sequence[int], int]:

@@ -1,7 +1,11 @@
-"""A small left-to-right language model of each style, with which `search` compares rewrites.
+"""A small left-to-right language model of each style, with which decoders compare rewrites.
 
 The masked model says what fits a slot, but not whether the sentence around it is worth keeping.
+This one is trained to normalise itself: a word's logit is near its log-probability, so scoring a
+sentence needs no logits of other words.
 """
+
+import math
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +13,10 @@ from torch.nn import functional
 
 from ..core.stages import StageOutput
 from ..core.vocabulary import BOUNDARY, PAD
+
+NORMALISING_WEIGHT = 0.3
+# A training step sees the batch's words, this many of the most frequent, and as many of the rest.
+SAMPLED_WORDS = 400
 
 
 class FluencyModel(nn.Module):
@@ -20,8 +28,8 @@ class FluencyModel(nn.Module):
         self.projection = nn.Linear(2 * width, width)
         self.dropout = nn.Dropout(0.1)
 
-    def surprisals(self, word_ids: Tensor, style_ids: Tensor) -> Tensor:
-        """(batch, words + 1): -log P of each word and of the sentence's end; 0 for padding."""
+    def features(self, word_ids: Tensor, style_ids: Tensor) -> tuple[Tensor, Tensor]:
+        """What predicts each word and the sentence's end, and their ids: (batch, words + 1, ...)."""
         inputs = functional.pad(word_ids, (1, 0), value=BOUNDARY)
         targets = functional.pad(word_ids, (0, 1), value=PAD)
         targets = targets.scatter(1, (word_ids != PAD).sum(1, keepdim=True), BOUNDARY)
@@ -30,12 +38,40 @@ class FluencyModel(nn.Module):
         # Not every CPU has an LSTM kernel for autocast's precision.
         with torch.autocast(word_ids.device.type, enabled=False):
             hidden, _ = self.lstm(self.dropout(vectors + self.styles(style_ids).unsqueeze(1)))
-        present = targets != PAD
-        logits = self.decoder(self.projection(self.dropout(hidden[present]))).float()
-        losses = functional.cross_entropy(logits, targets[present], reduction="none")
-        return torch.zeros_like(targets, dtype=losses.dtype).masked_scatter(present, losses)
+        return self.projection(self.dropout(hidden)), targets
+
+    def logits(self, features: Tensor, word_ids: Tensor) -> Tensor:
+        """The logit of one word for each feature vector."""
+        rows = functional.embedding(word_ids, self.decoder.weight)
+        return (features * rows).float().sum(-1) + self.decoder.bias[word_ids]
+
+    def log_probs(self, word_ids: Tensor, style_ids: Tensor) -> Tensor:
+        """(batch,): about log P of each sentence."""
+        features, targets = self.features(word_ids, style_ids)
+        return (self.logits(features, targets).clamp(max=0) * (targets != PAD)).sum(1)
+
+    def _log_normalisers(self, features: Tensor, targets: Tensor) -> Tensor:
+        """Exact, except while training with a large vocabulary."""
+        size, device = self.decoder.out_features, targets.device
+        if not self.training or size < 4 * SAMPLED_WORDS:
+            return self.decoder(features).float().logsumexp(1)
+        certain = torch.cat([torch.arange(SAMPLED_WORDS, device=device), targets]).unique()
+        rest = torch.ones(size, device=device).index_fill(0, certain, 0).nonzero()[:, 0]
+        drawn = rest[torch.randperm(len(rest), device=device)[:SAMPLED_WORDS]]
+        chosen = torch.cat([certain, drawn])
+        log_weight = math.log(max(1, len(rest)) / max(1, len(drawn)))
+        bias = self.decoder.bias[chosen] + log_weight * (
+            torch.arange(len(chosen), device=device) >= len(certain)
+        )
+        rows = functional.embedding(chosen, self.decoder.weight)
+        return functional.linear(features, rows, bias).float().logsumexp(1)
 
     def forward(self, word_ids: Tensor, style_ids: Tensor) -> StageOutput:
-        count = (word_ids != PAD).sum() + len(word_ids)
-        loss = self.surprisals(word_ids, style_ids).sum() / count
-        return StageOutput(loss=loss, terms={"loss": loss.detach()})
+        features, targets = self.features(word_ids, style_ids)
+        features, targets = features[targets != PAD], targets[targets != PAD]
+        normalisers = self._log_normalisers(features, targets)
+        surprisal = (normalisers - self.logits(features, targets)).mean()
+        drift = normalisers.square().mean()
+        loss = surprisal + NORMALISING_WEIGHT * drift
+        terms = {"loss": loss, "surprisal": surprisal, "drift": drift}
+        return StageOutput(loss=loss, terms={name: term.detach() for name, term in terms.items()})

@@ -1,5 +1,7 @@
 """Cheng and Li (2022), "Replacing Language Model for Style Transfer"."""
 
+import copy
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +13,21 @@ from torch.nn import functional
 from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
-from ..core.batching import map_unpadded
+from ..core.batching import map_unpadded, pad
+from ..core.errors import InputError
 from ..core.freezing import frozen
+from ..core.int8 import with_int8_layers
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions
-from ..core.stages import Example, Stage
-from ..core.vocabulary import PAD, Vocabulary
+from ..core.stages import Collator, Example, Stage
+from ..core.vocabulary import PAD, SPECIAL_WORDS, Vocabulary
 from ..core.words import split_words
-from .backbones_rlm import initialise_from, load_masked_lm, load_tokenizer, mean_rows
+from .backbones_rlm import initialise_from, initialise_words, load_masked_lm, load_tokenizer, mean_rows
 from .configuration_rlm import RLMConfig
+from .examples_rlm import SlotCollator
 from .fluency_rlm import FluencyModel
 from .layers_rlm import ContentProjection, InsertionHead, PredictionHead, StyleFusion
+from .lexicon_rlm import Lexicon
 from .objective_rlm import club_bound, insertion_loss, likelihood_loss
 from .paper_decoder_rlm import PaperDecoder
 from .prompts_rlm import SLOT, PromptEncoder
@@ -56,7 +62,7 @@ class RLMForStyleTransfer(StyleTransferModel):
     base_model_prefix = "rlm"
     _supports_sdpa = True
 
-    decodings = ("search", "paper", "paper-every-word")
+    decodings = ("search", "fast", "paper", "paper-every-word")
     presets = PRESETS
     style_axes = StyleTransferModel.style_axes | {
         "style_embeddings.weight": 0,
@@ -65,7 +71,6 @@ class RLMForStyleTransfer(StyleTransferModel):
         "style_critic.bias": 0,
         "fluency.styles.weight": 0,
     }
-    _word_vectors: Tensor | None = None
 
     def __init__(self, config: RLMConfig) -> None:
         super().__init__(config)
@@ -112,6 +117,7 @@ class RLMForStyleTransfer(StyleTransferModel):
         prompted_input_ids: Tensor | None = None,
         prompted_attention_mask: Tensor | None = None,
         prompted_labels: Tensor | None = None,
+        word_ids: Tensor | None = None,
     ) -> RLMOutput:
         """Predict a word for each `[MASK]`.
 
@@ -122,6 +128,8 @@ class RLMForStyleTransfer(StyleTransferModel):
             insertion_labels: (batch, tokens), 1 at masks that stand for more than one word.
             prompted_input_ids: (prompts, tokens), sentences with a prompt and one mask (eq. 15).
             prompted_labels: (prompts,), the words to reconstruct.
+            word_ids: (batch, words), the unmasked sentences. Given them, the losses of the guide
+                and the fluency model are added, for a loop in which they have no stages.
         """
         slots = input_ids == self.config.mask_token_id
         present = torch.ones_like(slots) if attention_mask is None else attention_mask.bool()
@@ -147,6 +155,9 @@ class RLMForStyleTransfer(StyleTransferModel):
             prompted = prompted[prompted_input_ids == self.config.mask_token_id]
             terms["reconstruction"] = likelihood_loss(self.head(prompted), prompted_labels)
             terms["content_information"] = club_bound(frozen(self.head)(prompted), prompted_labels)
+        if word_ids is not None:
+            terms["guide"] = self.guide(word_ids, style_ids).loss
+            terms["fluency"] = self.fluency(word_ids, style_ids).loss
         share = 1.0 if prompted_labels is None else len(prompted_labels) / len(input_ids)
         logged = {name: term.detach() for name, term in terms.items()}
         return RLMOutput(self._objective(terms, share), logits, content, fused, logged)
@@ -168,27 +179,32 @@ class RLMForStyleTransfer(StyleTransferModel):
     def prompt_encoder(self) -> PromptEncoder:
         return PromptEncoder(self.tokenizer, self.config.encoder_config)
 
-    @torch.no_grad()
     def word_vectors(self) -> Tensor:
         """(words, width) of unit length: near for words about the same thing, like hot and cold."""
-        if self._word_vectors is not None:
-            return self._word_vectors.to(self.device)
-        prompts = self.prompt_encoder()
-        embeddings = self.encoder.get_input_embeddings().weight
-        views = [
-            mean_rows(embeddings, map(prompts.pieces, self.config.words)).float(),
-            self.fluency.decoder.weight.float(),
-        ]
-        joined = torch.cat([functional.normalize(view - view.mean(0)) for view in views], 1)
-        self._word_vectors = functional.normalize(joined)
-        return self._word_vectors
 
-    def train(self, mode: bool = True) -> Self:
-        self._word_vectors = None  # the weights are about to change, or just have
-        return super().train(mode)
+        @torch.no_grad()
+        def build() -> Tensor:
+            pieces = map(self.prompt_encoder().pieces, self.config.words)
+            embeddings = self.encoder.get_input_embeddings().weight
+            views = mean_rows(embeddings, pieces).float(), self.fluency.decoder.weight.float()
+            joined = torch.cat([functional.normalize(view - view.mean(0)) for view in views], 1)
+            return functional.normalize(joined)
+
+        return self.derived("word vectors", build)
+
+    def for_decoding(self) -> Self:
+        """A view of this model whose large layers are in int8, where that is faster."""
+
+        def build() -> Self:
+            twin = copy.copy(self)
+            large = ("encoder", "content", "fusion", "head")
+            twin._modules = self._modules | {n: with_int8_layers(getattr(self, n)) for n in large}
+            return twin
+
+        return self.derived("int8", build) if self.config.int8 else self
 
     def make_decoder(self, options: DecodingOptions) -> PaperDecoder | SearchDecoder:
-        if options.decoding == "search":
+        if options.decoding in ("search", "fast"):
             return SearchDecoder(self, options)
         return PaperDecoder(self, options, every_word=options.decoding == "paper-every-word")
 
@@ -210,7 +226,7 @@ class RLMForStyleTransfer(StyleTransferModel):
 
     @torch.no_grad()
     def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
-        return float(self.fluency(word_ids, style_ids).terms["loss"].exp())
+        return float(self.fluency(word_ids, style_ids).terms["surprisal"].exp())
 
     @classmethod
     def for_corpus(
@@ -233,15 +249,35 @@ class RLMForStyleTransfer(StyleTransferModel):
 
     @torch.no_grad()
     def count_words(self, examples: Sequence[Example]) -> None:
-        """The biases of an untrained model start from the counts."""
-        untrained = not self.guide.log_frequency.any()
-        self.guide.count_words(examples)
-        if untrained:
-            table = self.guide.log_frequency
-            overall = table.exp().mean(1).log()
-            self.style_bias.weight.copy_(table.T - overall)
+        """Each style's bias follows its counts, whether the model is new or trained on others."""
+        before = self.guide.log_frequency.clone()
+        lexicon = Lexicon(self, examples)
+        prior = lexicon.prior()
+        self.guide.count_words(examples, prior)
+        self.config.aliases = lexicon.aliases()
+        self.vocabulary = Vocabulary(self.config.words, self.config.aliases)
+        table = self.guide.log_frequency
+        overall = table.exp().mean(1).log()
+        self.style_bias.weight.add_((_centred(table) - _centred(before)).T)
+        if not before.any():
             self.fluency.decoder.bias.copy_(overall)
-            self.fluency.decoder.bias[:3] = overall.max()
+            self.fluency.decoder.bias[: len(SPECIAL_WORDS)] = overall.max()
+            # So the guide learns to read the prior, which also holds for words that it hardly sees.
+            features = _centred(prior.log()).repeat(1, 4)[:, : self.config.guide_size // 2]
+            self.guide.embeddings.weight[:, : features.shape[1]] = features
+
+    def initialise_words(self, first: int) -> None:
+        initialise_words(self, first)
+
+    def collator(self, stage: str | None = None) -> Collator:
+        if stage is not None:
+            raise InputError("An RLM has no phases. Leave out phase.")
+        slots = SlotCollator(self, PRESETS["default"])
+
+        def collate(examples: Sequence[Example], rng: random.Random) -> dict[str, Any]:
+            return slots(examples, rng) | {"word_ids": pad([example.ids for example in examples])}
+
+        return collate
 
     def training_stages(self, examples: Sequence[Example], recipe: RLMRecipe) -> Iterator[Stage]:
         return rlm_stages(self, examples, recipe)
@@ -252,3 +288,8 @@ class RLMForStyleTransfer(StyleTransferModel):
     @classmethod
     def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
         return load_masked_lm(name, **access).base_model.state_dict(prefix="encoder.")
+
+
+def _centred(table: Tensor) -> Tensor:
+    """(words, styles) of log-probabilities, less each word's over all the styles."""
+    return table - table.exp().mean(1, keepdim=True).log()

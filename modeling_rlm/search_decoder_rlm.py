@@ -1,196 +1,175 @@
-"""`decoding="search"`: edit the span that holds most of the old style, until none is left.
+"""`search` and `fast`: edit the clauses that are in another style, until none is.
 
-Each round, the guide picks spans by occlusion and the RLM proposes fills for them. Whole sentences
-are then compared by style, fluency and what their edits cost, and the best one goes on.
+In each round, the guide picks spans in every such clause, and the RLM proposes fills for them all at
+once. Whole sentences are then compared, and the best one goes on. `fast` only looks less far.
 """
 
+import dataclasses
 import heapq
-import itertools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
-
-from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, apply_rewrite, trimmed
-from .search_scores_rlm import Candidate, SearchScorer, SearchSettings
-from .slots_rlm import Choice, Slot, SlotReader
+from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, distinct, trimmed
+from ..core.vocabulary import PAD
+from .drafts_rlm import Draft, Fill, Fills, Site, Span
+from .fills_rlm import FillProposer
+from .search_scores_rlm import SearchScorer
+from .search_settings_rlm import FAST, SEARCH, SearchSettings
+from .slots_rlm import SlotReader
+from .word_costs_rlm import WordCosts
 
 if TYPE_CHECKING:
     from .modeling_rlm import RLMForStyleTransfer
 
-DEFAULT_CANDIDATES = 12
-LATER_WORD_CHOICES = 4
-
-
-class Opening(NamedTuple):
-    """A span of a sentence in the batch that is to be refilled, and the words written so far."""
-
-    number: int
-    start: int
-    end: int
-    slot: Slot
-    words: tuple[str, ...] = ()
-    log_prob: float = 0.0
+UNREAD_DELETIONS = 3
+COMBINATIONS = 4
 
 
 class SearchDecoder:
     def __init__(self, model: "RLMForStyleTransfer", options: DecodingOptions) -> None:
-        self.model = model
-        self.options = options
-        self.settings = SearchSettings(**model.config.search).at_strength(options.strength)
-        self.reader = SlotReader(model, options.raw)
-        self.scorer = SearchScorer(model, self.settings)
+        self.model, self.options = model, options
+        self.settings = SearchSettings(**model.config.search).for_call(options)
+        effort = FAST if options.decoding == "fast" else SEARCH
+        self.effort = dataclasses.replace(
+            effort,
+            words=options.num_candidates or max(effort.words, options.num_rewrites),
+            finalists=max(effort.finalists, options.num_rewrites),
+        )
+        reader = SlotReader(model, options.raw)
         # Joining two clauses would hide one from the guide, and a new one would say something new.
-        self.joiners = frozenset(model.config.clause_words)
+        joiners = [word for word in model.config.clause_words if word in model.vocabulary]
+        allowed = ~reader.forbidden
+        allowed[[PAD, *model.vocabulary.encode(joiners)]] = False
+        costs = WordCosts(model, self.settings, allowed)
+        self.proposer = FillProposer(model, reader, costs, self.settings, self.effort)
+        self.scorer = SearchScorer(model, self.settings, costs)
+        self.assessor = self.scorer.assessor
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
-        current = [Candidate(n, s, (), s.words) for n, s in enumerate(sentences)]
-        self.scorer.add_style(current)
-        self.scorer.add_fluency(current)
-        seen = [[candidate] for candidate in current]
-        best = {candidate.number: candidate.score for candidate in current}
-        while current:
-            candidates = self._candidates(current)
-            current = []
-            for number, found in candidates.items():
-                seen[number] += found
-                leader = max(found, key=lambda candidate: candidate.score)
-                # One edit may not pay until the next is made, so a small loss is borne.
-                promising = leader.score > best[number] - self.settings.patience
-                best[number] = max(best[number], leader.score)
-                if promising and not self.scorer.is_finished(leader):
-                    current.append(leader)
-        return [self._ranked(found) for found in seen]
-
-    def _ranked(self, candidates: list[Candidate]) -> list[Rewrite]:
-        distinct: dict[tuple[str, ...], Rewrite] = {}
-        for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
-            # Keeping the sentence can be the best result, but it is no alternative to a rewrite.
-            if candidate.edits or not distinct:
-                distinct.setdefault(candidate.words, candidate.edits)
-        return list(distinct.values())
-
-    def _candidates(self, current: list[Candidate]) -> dict[int, list[Candidate]]:
-        """For each sentence, the best few ways to add one edit, fully scored."""
-        parents = {candidate.number: candidate for candidate in current}
-        found: dict[tuple[int, tuple[str, ...]], Candidate] = {}
-        for fill in self._fills(self._openings(current), parents):
-            parent = parents[fill.number]
-            edit = trimmed(parent.sentence.words, WordEdit(fill.start, fill.end, fill.words))
-            if parent.sentence.allows(edit) and self._may_write(edit):
-                child = self.scorer.extended(parent, edit, fill.log_prob)
-                if _repetitions(child.words) > _repetitions(parent.words):
-                    continue
-                rival = found.get((child.number, child.words))
-                if rival is None or child.score > rival.score:
-                    found[child.number, child.words] = child
-        self.scorer.add_style(list(found.values()))
-        count = max(self.settings.finalists, self.options.num_rewrites)
-        finalists = _best_of_each(list(found.values()), count)
-        self.scorer.add_fluency([child for group in finalists.values() for child in group])
-        return finalists
-
-    def _may_write(self, edit: WordEdit) -> bool:
-        config = self.model.config
-        if self.joiners.intersection(edit.words):
-            return False
-        if edit.start == edit.end:
-            return config.max_span_words > 1
-        return bool(edit.words) or config.allow_deletion
-
-    def _openings(self, current: list[Candidate]) -> list[Opening]:
-        """The spans whose removal brings each sentence nearest to its style, for their cost."""
-        trials = [
-            self.scorer.extended(parent, span, None)
-            for parent in current
-            for span in self._spans(parent)
-        ]
-        self.scorer.add_style(trials)
-        openings = []
-        for number, group in _best_of_each(trials, self.settings.spans).items():
-            spans = [(trial, *trial.newest[:2]) for trial in group]
-            # A word put in front of the most stylistic one can turn it round, as "not" does.
-            trial, start, _ = min(spans, key=lambda span: span[2] - span[1])
-            if self.model.config.max_span_words > 1:
-                spans.append((trial, start, start))
-            for trial, start, end in spans:
-                others = [edit for edit in trial.edits if edit is not trial.newest]
-                before = [edit for edit in others if edit.end <= start]
-                left = apply_rewrite(trial.sentence.words[:start], before)
-                kept = apply_rewrite(trial.sentence.words, others)
-                slot = Slot(left, kept[len(left) + end - start :], trial.sentence.target)
-                openings.append(Opening(number, start, end, slot))
-        return openings
-
-    def _spans(self, candidate: Candidate) -> list[WordEdit]:
-        """Every run of editable, unedited words with one that leans away from the target."""
-        sentence = candidate.sentence
-        leanings = self.scorer.leanings(sentence)
-        config = self.model.config
-        longest = self.settings.longest_span if config.allow_deletion else 1
-        return [
-            WordEdit(start, end, ())
-            for start in range(len(leanings))
-            for end in range(start + 1, min(start + longest, len(leanings)) + 1)
-            if max(leanings[start:end]) > self.settings.least_leaning
-            and sentence.allows(WordEdit(start, end, ("",)))
-            and self.joiners.isdisjoint(sentence.words[start:end])
-            and all(end <= edit.start or start >= edit.end for edit in candidate.edits)
-        ]
-
-    def _fills(self, openings: list[Opening], parents: dict[int, Candidate]) -> list[Opening]:
-        """Finished fills. For each sentence, the likeliest unfinished ones get another word."""
-        fills = []
-        count = self.options.num_candidates or DEFAULT_CANDIDATES
-        for depth in range(self.model.config.max_span_words):
-            if not openings:
+        drafts = [Draft(s, self.model.vocabulary.encode(s.words), self._clauses(s), {}) for s in sentences]
+        self.scorer.score([(draft, ()) for draft in drafts])
+        active = drafts
+        for _ in range(self.effort.rounds):
+            if not (groups := self._sites(active)):
                 break
-            choices = self.reader.choices(
-                [opening.slot.after(opening.words) for opening in openings],
-                count if depth == 0 else min(count, LATER_WORD_CHOICES),
-                self._preference(openings, parents),
-                may_be_empty=depth == 0,
-            )
-            unfinished: dict[int, list[tuple[float, Opening]]] = {}
-            for opening, row in zip(openings, choices, strict=True):
-                for choice in row:
-                    fills.append(_written(opening, choice, choice.log_stop))
-                    if choice.words:
-                        longer = _written(opening, choice, choice.log_continue)
-                        unfinished.setdefault(opening.number, []).append((longer.log_prob, longer))
-            openings = [
-                opening
-                for group in unfinished.values()
-                for log_prob, opening in heapq.nlargest(
-                    self.settings.continuations // (depth + 1), group, key=lambda item: item[0]
-                )
-                if log_prob > self.settings.least_continuation
-            ]
-        return fills
+            self._propose(groups)
+            self._combine(groups)
+            active = []
+            for draft in (sites[0].draft for sites in groups):
+                best = max(draft.scores, key=draft.scores.__getitem__)
+                if best != draft.fills:
+                    draft.fills = best
+                    active.append(draft)
+        return [self._rewrites(draft) for draft in drafts]
 
-    def _preference(self, openings: list[Opening], parents: dict[int, Candidate]) -> Tensor:
-        """(openings, words): a bonus for words of the target style that are near the old ones."""
-        sentences = [parents[opening.number].sentence for opening in openings]
-        old = [s.words[o.start : o.end] for s, o in zip(sentences, openings, strict=True)]
-        targets = torch.tensor([sentence.target for sentence in sentences])
-        return self.scorer.word_preference(old, targets)
+    def _clauses(self, sentence: Sentence) -> list[Span]:
+        """Where punctuation may be edited, it can't be what parts a sentence."""
+        whole = [(0, len(sentence.words))]
+        return whole if self.options.raw else self.assessor.clauses(sentence.words) or whole
+
+    def _sites(self, drafts: Sequence[Draft]) -> list[list[Site]]:
+        """For each unfinished sentence, the clauses that hold it back."""
+        settings = self.settings
+        rows = [(d, within) for d in drafts for within in (None, *d.clauses)]
+        texts = [draft.text(draft.fills, within) for draft, within in rows]
+        odds = iter(self.assessor.log_odds(texts, [draft.sentence.target for draft, _ in rows]))
+        groups = []
+        for draft in drafts:
+            whole = next(odds)
+            own = {clause: next(odds) for clause in draft.clauses}
+            # After a first edit, only what is clearly wrong is worth another pass.
+            limit = settings.open_below + settings.clause_goal - bool(draft.fills)
+            clauses = [c for c, value in own.items() if value < limit or self._has_marker(draft, c)]
+            if not clauses and (not draft.fills or whole < settings.sentence_goal - 2):
+                clauses = [min(own, key=own.__getitem__)]
+            if clauses:
+                groups.append([Site(draft, clause, [], []) for clause in clauses])
+        return groups
+
+    def _has_marker(self, draft: Draft, clause: Span) -> bool:
+        leanings = self.assessor.leanings[draft.sentence.target]
+        least = self.model.config.marker_threshold + 1
+        return any(
+            leanings[draft.ids[i]] > least and not draft.sentence.locked[i] and draft.is_free(i, i + 1)
+            for i in range(*clause)
+        )
+
+    def _spans(self, site: Site) -> Iterator[Span]:
+        """Every short run of editable, unedited words with one that leans away from the target."""
+        draft, (first, last) = site.draft, site.clause
+        table = self.assessor.leanings[draft.sentence.target]
+        leans = [table[word] > self.settings.least_leaning for word in draft.ids]
+        longest = self.settings.longest_span if self.model.config.allow_deletion else 1
+        for start in range(first, last):
+            for end in range(start + 1, min(start + longest, last) + 1):
+                if any(leans[start:end]) and self._may_make(site, Fill(start, end, (PAD,))):
+                    yield start, end
+
+    def _may_make(self, site: Site, fill: Fill) -> bool:
+        draft = site.draft
+        edit = WordEdit(fill.start, fill.end, ("",) * len(fill.ids))
+        return draft.sentence.allows(edit) and (not draft.fills or draft.is_free(fill.start, fill.end))
+
+    def _propose(self, groups: Sequence[Sequence[Site]]) -> None:
+        """Mask the spans whose removal brings each clause nearest to its style, for their cost."""
+        sites, proposer = [site for group in groups for site in group], self.proposer
+        removals = [[proposer.removal(site, span) for span in self._spans(site)] for site in sites]
+        count = max(self.effort.spans, UNREAD_DELETIONS)
+        for site, best in zip(sites, self.scorer.best_fills(sites, removals, count), strict=True):
+            spans = [(fill.start, fill.end) for _, fill in best]
+            site.spans = spans[: self.effort.spans]
+            if self.model.config.allow_deletion:
+                unread = spans[self.effort.spans :]
+                site.fills += [proposer.removal(site, span, self.settings.unread_fit) for span in unread]
+        proposer.add_replacements(groups)
+        proposer.add_insertions(groups)
+
+    def _usable(self, site: Site) -> list[Fill]:
+        """The site's edits that may be made, with the best score for each result."""
+        draft, (first, last) = site.draft, site.clause
+        again = any(first <= fill.start <= last for fill in draft.fills)
+        found: dict[tuple[int, ...], Fill] = {}
+        for fill in sorted(site.fills, key=lambda fill: fill.score):
+            if fill.score > -float("inf") and self._may_make(site, fill):
+                result = draft.ids[first : fill.start] + fill.ids + draft.ids[fill.end : last]
+                found[result] = fill._replace(score=fill.score - self.settings.second_edit_cost) if again else fill
+        return list(found.values())
+
+    def _combine(self, groups: Sequence[Sequence[Site]]) -> None:
+        """Score each site's finalists beside the other sites' favourites, then the best together."""
+        sites = [site for group in groups for site in group]
+        ranked = iter(self.scorer.best_fills(sites, list(map(self._usable, sites)), self.effort.finalists))
+        trials: list[list[dict[Fills, Fills]]] = []
+        for group in groups:
+            finalists = [next(ranked) for _ in group]
+            favourites = [(own[0][1],) if own and own[0][0] > 0 else () for own in finalists]
+            trials.append([])
+            for number, own in enumerate(finalists):
+                others = sum(favourites[:number] + favourites[number + 1 :], group[0].draft.fills)
+                choices: list[Fills] = [(), *((fill,) for _, fill in own)]
+                trials[-1].append({choice: tuple(sorted(others + choice)) for choice in choices})
+        pairs = [(group[0].draft, own) for group, own in zip(groups, trials, strict=True)]
+        self.scorer.score([(d, version) for d, own in pairs for site in own for version in site.values()])
+        self.scorer.score([(d, version) for d, own in pairs for version in _best_together(d, own)])
+
+    def _rewrites(self, draft: Draft) -> list[Rewrite]:
+        names, words = self.model.config.words, draft.sentence.words
+        best = heapq.nlargest(2 * self.options.num_rewrites, draft.scores, key=draft.scores.__getitem__)
+        edits = (
+            [trimmed(words, WordEdit(f.start, f.end, tuple(names[w] for w in f.ids))) for f in fills]
+            for fills in best
+        )
+        return distinct(words, map(tuple, edits))
 
 
-def _written(opening: Opening, choice: Choice, log_next: float) -> Opening:
-    log_prob = opening.log_prob + choice.log_prob + log_next
-    return opening._replace(words=opening.words + choice.words, log_prob=log_prob)
-
-
-def _repetitions(words: Sequence[str]) -> int:
-    return sum(a == b for a, b in itertools.pairwise(words))
-
-
-def _best_of_each(candidates: list[Candidate], count: int) -> dict[int, list[Candidate]]:
-    groups: dict[int, list[Candidate]] = {}
-    for candidate in candidates:
-        groups.setdefault(candidate.number, []).append(candidate)
-    return {
-        number: heapq.nlargest(count, group, key=lambda candidate: candidate.score)
-        for number, group in groups.items()
-    }
+def _best_together(draft: Draft, trials: Sequence[dict[Fills, Fills]]) -> list[Fills]:
+    """The best ways to take one choice of each site, if their scores simply added up."""
+    beams: list[tuple[float, Fills]] = [(0.0, draft.fills)]
+    for site in trials:
+        longer = [
+            (score + draft.scores[version], fills + choice)
+            for score, fills in beams
+            for choice, version in site.items()
+        ]
+        beams = heapq.nlargest(COMBINATIONS, longer)
+    return [tuple(sorted(fills)) for _, fills in beams]

@@ -1,4 +1,4 @@
-"""Asking the model about masked slots, in batches: what both decoders are built from."""
+"""Asking the model about masked slots, in batches: what the decoders are built from."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.batching import map_unpadded
+from ..core.batching import each_unpadded, map_unpadded
 from ..core.vocabulary import PAD
 from .prompts_rlm import SLOT
 
@@ -44,50 +44,46 @@ class SlotReader:
     def __init__(
         self, model: "RLMForStyleTransfer", punctuation: bool, style_prior: float = 0.0
     ) -> None:
-        self.model = model
+        self.model = model.for_decoding()
         self.prompts = model.prompt_encoder()
         allowed = torch.tensor(model.vocabulary.is_plain, device=model.device)
         if punctuation:
             allowed |= torch.tensor(model.vocabulary.is_punctuation, device=model.device)
         allowed[PAD] = model.config.allow_deletion
         self.forbidden = ~allowed
-        self.prior = -style_prior * model.guide.leanings().clamp(-3, 3)
+        self.prior = -style_prior * model.guide.leanings().clamp(-3, 3) if style_prior else None
 
-    def read(self, slots: Sequence[Slot]) -> tuple[Tensor, Tensor]:
-        """Eq. 9 and 10: each slot's fused embedding, and its log-probabilities of all words."""
-        model = self.model
+    def fuse(self, rows: Sequence[tuple[int, ...]]) -> Tensor:
+        """Eq. 9: the fused embedding of every mask, in order. A row is a style, then token ids."""
+        model, mask = self.model, self.prompts.mask
 
-        def fuse(rows: Tensor) -> Tensor:
-            ids = rows[:, 1:]
-            present = torch.ones_like(ids, dtype=torch.bool)
-            return model.fuse(model.encode(ids), rows[:, 0], present, ids == self.prompts.mask)
+        def fuse(batch: Tensor) -> Sequence[Tensor]:
+            ids = batch[:, 1:]
+            slots = ids == mask
+            fused = model.fuse(model.encode(ids), batch[:, 0], torch.ones_like(slots), slots)
+            return fused.split(slots.sum(1).tolist())
 
-        rows = [(slot.style, *self.prompts(slot.words)) for slot in slots]
-        fused = map_unpadded(fuse, rows, model.device)
-        styles = torch.tensor([slot.style for slot in slots], device=model.device)
-        return fused, (model.predict(fused, styles).float() + self.prior[styles]).log_softmax(1)
+        return torch.cat(each_unpadded(fuse, rows, model.device))
 
-    def choices(
-        self,
-        slots: Sequence[Slot],
-        count: int,
-        preference: Tensor | None = None,
-        may_be_empty: bool = True,
-    ) -> list[list[Choice]]:
-        """Each slot's `count` best next words, ranked by log-probability plus `preference`."""
+    def log_probs(self, fused: Tensor, styles: Tensor) -> Tensor:
+        """Eq. 10: (slots, words)."""
+        logits = self.model.predict(fused, styles).float()
+        return (logits if self.prior is None else logits + self.prior[styles]).log_softmax(1)
+
+    def choices(self, slots: Sequence[Slot], count: int, may_be_empty: bool = True) -> list[list[Choice]]:
+        """Each slot's `count` likeliest next words."""
         if not slots:
             return []
-        fused, log_probs = self.read(slots)
-        ranking = log_probs if preference is None else log_probs + preference
-        ranking = ranking.masked_fill(self.forbidden, -torch.inf)
+        fused = self.fuse([(slot.style, *self.prompts(slot.words)) for slot in slots])
+        log_probs = self.log_probs(fused, torch.tensor([s.style for s in slots], device=fused.device))
+        ranking = log_probs.masked_fill(self.forbidden, -torch.inf)
         if not may_be_empty:
             ranking[:, PAD] = -torch.inf
         best = ranking.topk(min(count, ranking.shape[1]))
         odds = self.model.continues(fused.unsqueeze(1), best.indices).float()
         odds = odds.masked_fill(best.indices == PAD, -torch.inf)
-        picked = log_probs.gather(1, best.indices).masked_fill(best.values.isinf(), -torch.inf)
         figures = torch.stack(
-            [picked, functional.logsigmoid(-odds), functional.logsigmoid(odds)], 2
+            [best.values, functional.logsigmoid(-odds), functional.logsigmoid(odds)], 2
         )
         names = self.model.config.words
         return [

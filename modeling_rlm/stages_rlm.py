@@ -29,6 +29,7 @@ class RLMRecipe:
     fluency_epochs: float = 2.0
     epochs: float = 1.0
     min_steps: int = 300
+    evaluations: int = 5
     batch_size: int = 32
     adapter_rank: int = 32
     adapted_layers: int = 4
@@ -72,6 +73,11 @@ def rlm_stages(
     yield _replacing_stage(model, recipe)
 
 
+def _targets(model: "RLMForStyleTransfer") -> frozenset[int]:
+    """A model that never writes a style needn't learn to."""
+    return frozenset(map(model.config.style_index, model.config.targets))
+
+
 def _words_and_styles(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
     return pad([e.ids for e in examples]), torch.tensor([e.style for e in examples])
 
@@ -90,6 +96,7 @@ def _fluency_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
         epochs=recipe.fluency_epochs,
         min_steps=recipe.min_steps,
         time_share=0.2,
+        styles=_targets(model),
     )
 
 
@@ -119,6 +126,8 @@ def _replacing_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
         min_steps=recipe.min_steps,
         time_share=1.0,
         select_by="prediction",
+        evaluations=recipe.evaluations,
+        styles=_targets(model),
         decoding=model.config.decoding,
         # Adapters have too few weights to overfit, and dropout is slow on a CPU.
         without_dropout=(model.encoder,) if recipe.adapter_rank else (),

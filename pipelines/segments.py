@@ -1,5 +1,6 @@
 """A user's text as sentences for a model, with the words that it may not touch marked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ FUNCTION_WORDS = 60
 _OPENING = frozenset("\"'“‘«([")
 _CLOSING = frozenset("\"'”’»)]")
 _BEFORE_CAPITAL = _OPENING | frozenset(":-–—!?")
+_LOOK_ALIKES = [str.maketrans("01345789", letters) for letters in ("oieastbg", "oleastbg", "uieustbg")]
+_STRETCHED = re.compile(r"(.)\1{2,}")
 
 
 class Segment(NamedTuple):
@@ -64,6 +67,7 @@ class Segmenter:
                 for index, word in enumerate(words)
             ]
             keys = [UNKNOWN_WORD if not word.key.strip("_") else word.key for word in words]
+            keys = [self._undisguised(key) for key in keys]
             markup = frozenset(_gaps_with_markup(text, words))
             if self.lowercase and "." in self.function_words and not is_punctuation(keys[-1]):
                 # Without the full stop that it learnt to expect, a model would finish the sentence.
@@ -84,6 +88,18 @@ class Segmenter:
             or any(character == "_" or character.isdigit() for character in key)
             or not self.vocabulary.alphabet.issuperset(key)
         )
+
+    def _undisguised(self, key: str) -> str:
+        """The stylistic word behind "1diot" or "awfuuul". One with a digit stays locked, since it
+        may be a product's name, but the guide sees it."""
+        if key in self.vocabulary or len(key) > MAX_WORD_LENGTH:
+            return key
+        for table in _LOOK_ALIKES:
+            for length in (r"\1\1", r"\1"):
+                guess = _STRETCHED.sub(length, key.translate(table))
+                if guess != key and self.stylistic[self.vocabulary.encode([guess])[0]]:
+                    return guess
+        return key
 
     def _is_stylistic(self, word: Word) -> bool:
         return self.stylistic[self.vocabulary.encode([word.key])[0]]

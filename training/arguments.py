@@ -15,11 +15,11 @@ from transformers import PreTrainedConfig
 from ..core.errors import InputError
 
 # Taken from the corpus or the backbone, or part of the file format.
-_NOT_SETTINGS = {"styles", "words", "compact", "format_version", "encoder_config", "mask_token_id"}
+_NOT_SETTINGS = {"styles", "words", "aliases", "compact", "format_version", "encoder_config", "mask_token_id"}
 _HAVE_FLAGS = {"license", "terms", "target_styles"}
 # Flags that change neither the weights nor the data, and so aren't part of a run's command.
 _UNRECORDED = {"resume", "overwrite", "keep_stages", "report_to", "card_examples", "terms"}
-_AT_LEAST_ONE = ("max_slots", "max_span_words", "max_words", "sample_candidates")
+_AT_LEAST_ONE = ("evaluations", "max_slots", "max_span_words", "max_words", "sample_candidates")
 
 
 @dataclass(frozen=True, kw_only=True)

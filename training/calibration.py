@@ -1,2 +1,34 @@
-def calibrate_gate(model, dev):
-    return model.config.evidence_by_target
+"""Setting how much evidence of another style a sentence needs before it is rewritten."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.modeling_base import StyleTransferModel
+from ..core.stages import Example
+
+CAUGHT = 0.9
+SPARED = 0.97
+LOWEST = 1.0
+
+
+def calibrate_gate(model: StyleTransferModel, dev: Sequence[Example]) -> dict[str, float]:
+    """A threshold for each target style, by name.
+
+    A small corpus gives weak evidence. So the threshold falls from the config's until it catches
+    most dev sentences that the guide finds in another style, as long as it spares the target's own.
+    """
+    config, assessor = model.config, model.assessor()
+    thresholds = {}
+    for style in config.targets:
+        target = config.style_index(style)
+        found = assessor([example.words for example in dev], [target] * len(dev))
+        own = [a.evidence for a, e in zip(found, dev, strict=True) if e.style == target]
+        others = [a.evidence for a, e in zip(found, dev, strict=True) if e.style != target]
+        seen = [evidence for evidence in others if evidence > -math.inf]
+        catching = np.quantile(seen, 1 - CAUGHT) if seen else LOWEST
+        sparing = np.quantile(np.maximum(own, 0), SPARED)
+        lowered = min(config.evidence_threshold, max(LOWEST, catching, sparing))
+        thresholds[style] = round(float(lowered), 2)
+    return thresholds

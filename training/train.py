@@ -89,7 +89,7 @@ def _accelerator(args: TrainingArguments, folder: Path) -> Accelerator:
             )
     accelerator = Accelerator(
         mixed_precision=_mixed_precision(),
-        log_with=list(args.report_to),
+        log_with=list(args.report_to) or None,
         project_dir=folder / "trackers",
         # A batch may lack a style, whose own layers then get no gradient.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],

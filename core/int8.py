@@ -1,0 +1,69 @@
+"""Linear layers in 8-bit integers, for inference on x86 CPUs.
+
+Each row of the input has a scale of its own and the sums are exact, so a sentence's result doesn't
+depend on its batch.
+"""
+
+import copy
+import functools
+import platform
+
+import torch
+from torch import Tensor, nn
+
+# Narrower layers gain nothing.
+LEAST_WIDTH = 256
+# Without VNNI instructions, two products of full 8-bit weights could overflow their 16-bit sum.
+WEIGHT_LEVELS = 63
+INPUT_LEVELS, INPUT_ZERO = 127, 128
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        weight = linear.weight.detach()
+        self.scales = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        levels = (weight / self.scales.unsqueeze(1)).round_().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        steps = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(INPUT_LEVELS)
+        # The conversion rounds down, hence the half. By way of int16 it is vectorised.
+        levels = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16).to(torch.uint8)
+        weight = self.packed, self.scales, self.zeros
+        no_output_scaling = None, 1.0, 0, torch.float32, "none", [], ""
+        sums = torch.ops.onednn.qlinear_pointwise(levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling)
+        sums.mul_(steps)
+        if self.bias is not None:
+            sums.add_(self.bias)
+        return sums.view(*inputs.shape[:-1], len(self.scales))
+
+
+@functools.cache
+def int8_works() -> bool:
+    """Whether this CPU has fast kernels, and they get the sums right at their extremes."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    linear = nn.utils.skip_init(nn.Linear, LEAST_WIDTH, 16, bias=False).requires_grad_(False)
+    linear.weight.fill_(1)
+    try:
+        sums = Int8Linear(linear)(torch.ones(2, LEAST_WIDTH))
+    except (AttributeError, RuntimeError):
+        return False
+    return torch.allclose(sums, torch.tensor(float(LEAST_WIDTH)))
+
+
+def with_int8_layers(module: nn.Module) -> nn.Module:
+    """A copy that shares the module's weights. Layers that wouldn't gain stay as they are."""
+    if type(module) is nn.Linear:
+        is_plain = module.weight.device.type == "cpu" and module.weight.dtype == torch.float32
+        gains = is_plain and module.in_features >= LEAST_WIDTH and int8_works()
+        return Int8Linear(module) if gains else module
+    twin = copy.copy(module)
+    twin._modules = {name: with_int8_layers(child) for name, child in module.named_children()}
+    return twin
