@@ -17,7 +17,9 @@ RARE_WORDS = 100
 
 
 @torch.no_grad()
-def carry_over(old: "StyleTransferModel", state: dict[str, Tensor], new: "StyleTransferModel") -> None:
+def carry_over(
+    old: "StyleTransferModel", state: dict[str, Tensor], new: "StyleTransferModel"
+) -> None:
     """Fill `new` from the state of `old`, so that it starts out doing much the same.
 
     A style keeps its namesake's weights, and a new one gets the mean of the old ones. New words

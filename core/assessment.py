@@ -95,7 +95,10 @@ class Assessor:
             doubted = [(group[0], whole)] * (whole < 0)
             doubted += [pair for pair in zip(group[1:], rest, strict=True) if pair[1] < CLEARLY_OFF]
             evidence = max(
-                (self._strongest_marker(row, target) - GUIDE_EVIDENCE * odds for row, odds in doubted),
+                (
+                    self._strongest_marker(row, target) - GUIDE_EVIDENCE * odds
+                    for row, odds in doubted
+                ),
                 default=-math.inf,
             )
             off_style = evidence >= self.thresholds[target]

@@ -12,7 +12,9 @@ MAX_TOKENS = 1024
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
     width = max(1, *map(len, rows))
-    return torch.from_numpy(np.array([[*row, *[value] * (width - len(row))] for row in rows], np.int64))
+    return torch.from_numpy(
+        np.array([[*row, *[value] * (width - len(row))] for row in rows], np.int64)
+    )
 
 
 def each_unpadded(

@@ -107,7 +107,9 @@ class CheckpointedModel(PreTrainedModel):
         The options are `private`, `token` and `commit_message`.
         """
         if _IS_EXPORTED:
-            raise InputError("Publishing needs the restyle package. Install it, and import it first.")
+            raise InputError(
+                "Publishing needs the restyle package. Install it, and import it first."
+            )
         return _publishing("upload").publish(self, repo_id, **options)
 
     def _save_compact(self, folder: Path, state: dict[str, Tensor]) -> None:

@@ -2,7 +2,8 @@
 
 import itertools
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from .vocabulary import PAD, UNKNOWN
 # count as stylistic for that alone.
 PSEUDO_COUNT = 4.0
 WORD_DROPOUT = 0.1
+FEATURE_DROPOUT = 0.3
 KERNELS = (1, 3, 5)
 
 
@@ -31,7 +33,6 @@ class Guide(nn.Module):
         self.convolutions = nn.ModuleList(
             nn.Conv1d(width, width, size, padding=size // 2) for size in KERNELS
         )
-        self.dropout = nn.Dropout(0.3)
         self.classifier = nn.Linear(3 * width, num_styles)
         self.register_buffer("log_frequency", torch.zeros(num_words, num_styles))
 
@@ -58,10 +59,25 @@ class Guide(nn.Module):
         return result
 
     def logits(self, word_ids: Tensor) -> Tensor:
-        present = (word_ids != PAD).unsqueeze(1)
-        vectors = self.embeddings(word_ids).transpose(1, 2) * present
-        features = [(layer(vectors).relu() * present).amax(2) for layer in self.convolutions]
-        return self.classifier(self.dropout(torch.cat(features, 1)))
+        return self._classify(self.embeddings(word_ids), word_ids != PAD, self.training, lambda w: w)
+
+    def mixture_logits(self, word_ids: Tensor, weights: Tensor, present: Tensor) -> Tensor:
+        """For (batch, words, candidates) mixtures of words, with gradients for `weights` alone."""
+        rows = functional.embedding(word_ids, self.embeddings.weight.detach())
+        return self._classify((rows * weights.unsqueeze(3)).sum(2), present, False, Tensor.detach)
+
+    def _classify(
+        self, vectors: Tensor, present: Tensor, dropout: bool, use: Callable[[Any], Tensor]
+    ) -> Tensor:
+        present = present.unsqueeze(1)
+        vectors = vectors.transpose(1, 2) * present
+        maps = (
+            functional.conv1d(vectors, use(layer.weight), use(layer.bias), padding=size // 2)
+            for size, layer in zip(KERNELS, self.convolutions, strict=True)
+        )
+        features = torch.cat([(found.relu() * present).amax(2) for found in maps], 1)
+        features = functional.dropout(features, FEATURE_DROPOUT, dropout)
+        return functional.linear(features, use(self.classifier.weight), use(self.classifier.bias))
 
     def log_odds(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """(rows, styles): each style's log-odds against all the others.
@@ -90,7 +106,9 @@ class Guide(nn.Module):
         own = torch.eye(logits.shape[1], dtype=torch.bool, device=device)
         return logits - logits.unsqueeze(1).masked_fill(own, -torch.inf).logsumexp(2)
 
-    def forward(self, word_ids: Tensor, labels: Tensor, class_weights: Tensor | None = None) -> StageOutput:
+    def forward(
+        self, word_ids: Tensor, labels: Tensor, class_weights: Tensor | None = None
+    ) -> StageOutput:
         if self.training:
             hidden = torch.rand_like(word_ids, dtype=torch.float) < WORD_DROPOUT
             word_ids = word_ids.masked_fill(hidden & (word_ids != PAD), UNKNOWN)
@@ -102,7 +120,9 @@ class Guide(nn.Module):
 
 def guide_stage(guide: Guide, examples: Sequence[Example], epochs: float, min_steps: int) -> Stage:
     """Every style counts alike, however few sentences it has."""
-    class_weights = 1 / torch.bincount(torch.tensor([example.style for example in balanced(examples)]))
+    class_weights = 1 / torch.bincount(
+        torch.tensor([example.style for example in balanced(examples)])
+    )
 
     def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
         return {

@@ -35,7 +35,9 @@ class Int8Linear(nn.Module):
         levels = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16).to(torch.uint8)
         weight = self.packed, self.scales, self.zeros
         no_output_scaling = None, 1.0, 0, torch.float32, "none", [], ""
-        sums = torch.ops.onednn.qlinear_pointwise(levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling)
+        sums = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling
+        )
         sums.mul_(steps)
         if self.bias is not None:
             sums.add_(self.bias)

@@ -155,6 +155,10 @@ class StyleTransferModel(CheckpointedModel):
         """An untrained model with the vocabulary of these sentences."""
         raise NotImplementedError
 
+    def misgivings(self) -> list[str]:
+        """Warnings about this model's fit to its corpus, for the start of a run."""
+        return []
+
     def count_words(self, examples: Sequence[Example]) -> None:
         """Learn which words go with which style. Training starts with this."""
         raise NotImplementedError

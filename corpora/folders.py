@@ -21,7 +21,9 @@ def read_folder(folder: Path, encoding: str | None) -> dict[str, list[tuple[str,
         for style, paths in sorted(files.items()):
             lines = [line for path in paths for line in read_lines(path, encoding) if line.strip()]
             if not lines:
-                raise InputError(f"{paths[0]} is empty; put a text on each line, or remove the file")
+                raise InputError(
+                    f"{paths[0]} is empty; put a text on each line, or remove the file"
+                )
             rows.setdefault(split, []).extend((line, style) for line in lines)
     return rows
 

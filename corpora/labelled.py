@@ -45,7 +45,9 @@ def load_corpus(
     name = os.fspath(source) if is_name else "the dataset"
     if is_name and Path(name).is_dir():
         if text_column or style_column or any(layout.values()):
-            raise InputError(f"{name} is a folder, which has no columns; name a table, or drop those flags")
+            raise InputError(
+                f"{name} is a folder, which has no columns; name a table, or drop those flags"
+            )
         splits = read_folder(Path(name), encoding)
     else:
         if is_name and Path(name).exists():
@@ -92,7 +94,12 @@ def _dataset_splits(data: Any) -> dict[str, Columns]:
     from datasets import Dataset, DatasetDict
 
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return {"train": {str(name): data[name].astype(object).where(data[name].notna(), None).tolist() for name in data.columns}}
+        return {
+            "train": {
+                str(name): data[name].astype(object).where(data[name].notna(), None).tolist()
+                for name in data.columns
+            }
+        }
     if isinstance(data, Dataset):
         data = {"train": data}
     elif not isinstance(data, DatasetDict):
@@ -100,7 +107,9 @@ def _dataset_splits(data: Any) -> dict[str, Columns]:
             f"A {type(data).__name__} isn't a corpus; give a path, a Hub id or a datasets.Dataset"
         )
     if "train" not in data:
-        raise InputError(f"The dataset has no train split, only {', '.join(data)}; pass one of those")
+        raise InputError(
+            f"The dataset has no train split, only {', '.join(data)}; pass one of those"
+        )
     dev = [data[split] for split in DEV_SPLITS if split in data]
     splits = zip(("train", "dev"), [data["train"], *dev], strict=False)
     return {split: _named(own.to_dict(), own) for split, own in splits}
@@ -119,7 +128,9 @@ def _table(
     path: Path, text: str | None, style: str | None, encoding: str | None, layout: Mapping[str, Any]
 ) -> Columns:
     # Known names tell the readers which sheet it is, and where a header lies under a title.
-    guesses = [[text or guess, *filter(None, [style])] for guess in ([text] if text else TEXT_NAMES)]
+    guesses = [
+        [text or guess, *filter(None, [style])] for guess in ([text] if text else TEXT_NAMES)
+    ]
     guesses += [] if text else [[style]] if style else [*([name] for name in STYLE_NAMES), []]
     for required in guesses:
         try:
@@ -163,7 +174,9 @@ def _choose_columns(
         chosen = {"style": rest[0], "text": rest[-1]} | chosen if rest else chosen
     for role in ("text", "style"):
         if role not in chosen or len(set(chosen.values())) < len(chosen):
-            raise InputError(f"Can't tell which of {shown} in {source} is the {role}; give --{role}-column")
+            raise InputError(
+                f"Can't tell which of {shown} in {source} is the {role}; give --{role}-column"
+            )
     return chosen["text"], chosen["style"]
 
 
@@ -198,7 +211,11 @@ def _rows(
 def _check_styles(splits: Mapping[str, Rows], column: str, source: str) -> None:
     styles = {style for _, style in splits["train"]}
     if len(styles) < 2:
-        found = f"only the style {min(styles)[:40]!r}" if styles else "no row with both a text and a style"
+        found = (
+            f"only the style {min(styles)[:40]!r}"
+            if styles
+            else "no row with both a text and a style"
+        )
         raise InputError(f"{source} has {found} in {column!r}; it needs two or more styles")
     if len(styles) > max(20, len(splits["train"]) // 4):
         raise InputError(

@@ -22,7 +22,9 @@ class BackInferConfig(StyleTransferConfig):
             write one. Training sets it from the corpus, unless it is given.
         language_model_weight: The weight of eq. 4 beside the reconstruction loss.
         language_model_contrast: How much of a sample's surprisal in its old style is taken off
-            eq. 4, so that a rare word costs little unless it is stylistic. 0 in the paper.
+            eq. 4, so that a rare word costs little unless it is stylistic. 0 in the paper. Near 1,
+            the generator learns to write nonsense.
+        guide_weight: The weight of the guide's loss on a transferred sample. 0 in the paper.
         adversarial_weight: The weight of the entropy in eq. 8.
         back_translation_weight: The weight of reconstructing a sentence from its transferred
             sample. 0 in the paper.
@@ -39,6 +41,7 @@ class BackInferConfig(StyleTransferConfig):
     max_words: int = 20
     language_model_weight: float = 0.1
     language_model_contrast: float = 0.7
+    guide_weight: float = 0.15
     adversarial_weight: float = 0.1
     back_translation_weight: float = 1.0
     sample_candidates: int = 24

@@ -116,10 +116,16 @@ class Generator(nn.Module):
         inputs = inputs + before
         if self.feeds_style:
             inputs = torch.cat([inputs, style.unsqueeze(1).expand_as(inputs)], 2)
-        hidden, state = _run(self.lstm, inputs, state) if inputs.shape[1] > 1 else self._step(inputs, state)
+        hidden, state = (
+            _run(self.lstm, inputs, state) if inputs.shape[1] > 1 else self._step(inputs, state)
+        )
         if self.query is not None:
             attended = functional.scaled_dot_product_attention(
-                self.query(hidden), content.states, content.states, content.present.unsqueeze(1), scale=0.2
+                self.query(hidden),
+                content.states,
+                content.states,
+                content.present.unsqueeze(1),
+                scale=0.2,
             )
             hidden = self.blend(torch.cat([hidden, attended], 2))
             after = after + self.shortcut(attended)

@@ -183,6 +183,10 @@ class BackInferForStyleTransfer(StyleTransferModel):
         terms = {"guidance": self.surprisal(sample, target_style_ids, fixed=True)}
         if self.config.language_model_contrast:
             terms["contrast"] = self.surprisal(sample, style_ids, fixed=True)
+        if self.config.guide_weight:
+            written = sample.present & (sample.ids[..., 0] != BOUNDARY)
+            verdicts = self.guide.mixture_logits(sample.ids, sample.weights, written).float()
+            terms["style"] = functional.cross_entropy(verdicts, target_style_ids)
         if self.config.back_translation_weight:
             drawn = sample.ids[..., 0]
             drawn = drawn.masked_fill(drawn == PAD, UNKNOWN)
@@ -208,6 +212,7 @@ class BackInferForStyleTransfer(StyleTransferModel):
         weights = {
             "guidance": config.language_model_weight,
             "contrast": -config.language_model_weight * config.language_model_contrast,
+            "style": config.guide_weight,
             "back_translation": config.back_translation_weight,
             "entropy": -config.adversarial_weight,
         }

@@ -40,13 +40,16 @@ PRESETS = {
     "default": BackInferRecipe(),
     "paper": BackInferRecipe(
         pretraining_epochs=1.0,
+        first_temperature=2.0,
+        last_temperature=1.0,
         noise=0.0,
         config={
             "decoding": "paper",
             "generator": "initial-state",
             "attention": False,
-            "language_model_weight": 0.5,
+            "language_model_weight": 1.0,
             "language_model_contrast": 0.0,
+            "guide_weight": 0.0,
             "back_translation_weight": 0.0,
         },
     ),
@@ -63,13 +66,23 @@ def backinfer_stages(
 
 def _phase(model: "BackInferForStyleTransfer", recipe: BackInferRecipe, phase: str) -> Stage:
     first, last = recipe.first_temperature, recipe.last_temperature
-    modules: list[nn.Module] = [model.words, model.encoder, model.style_embeddings, model.generators]
+    modules: list[nn.Module] = [
+        model.words,
+        model.encoder,
+        model.style_embeddings,
+        model.generators,
+    ]
     others, epochs, time_share = {
-        "pretraining": ([model.language_models, model.discriminator], recipe.pretraining_epochs, 0.4),
+        "pretraining": (
+            [model.language_models, model.discriminator],
+            recipe.pretraining_epochs,
+            0.4,
+        ),
         "training": ([], recipe.training_epochs, 0.6),
         "back-inference": ([model.discriminator], recipe.back_inference_epochs, 1.0),
     }[phase]
     pretraining = phase == "pretraining"
+    later = (recipe.training_epochs, recipe.back_inference_epochs)[PHASES.index(phase) :]
 
     def schedule(done: float) -> dict[str, Any]:
         """The temperature falls through the second phase, and stays down in the third."""
@@ -89,7 +102,7 @@ def _phase(model: "BackInferForStyleTransfer", recipe: BackInferRecipe, phase: s
         batch_size=recipe.batch_size,
         epochs=epochs,
         min_steps=recipe.min_steps,
-        time_share=time_share,
+        time_share=time_share if any(later) else 1.0,
         select_by="reconstruction" if pretraining else BALANCE,
         decoding="paper",
         dev_rewrites=500,

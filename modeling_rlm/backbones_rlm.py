@@ -125,6 +125,10 @@ def initialise_words(model: "RLMForStyleTransfer", first: int) -> None:
     old, new = vectors[:first], vectors[first:]
     gram = old.T @ old
     inverse = torch.linalg.inv(gram + 1e-2 * gram.diagonal().mean() * torch.eye(len(gram)))
-    for rows in (model.head.decoder.weight, model.guide.embeddings.weight, model.fluency.decoder.weight):
+    for rows in (
+        model.head.decoder.weight,
+        model.guide.embeddings.weight,
+        model.fluency.decoder.weight,
+    ):
         known = rows[:first].double()
         rows[first:] = known.mean(0) + new @ (inverse @ (old.T @ known))

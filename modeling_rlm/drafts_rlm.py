@@ -1,7 +1,8 @@
 """A sentence part-way through `search` or `fast`. Words are vocabulary ids here."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core.rewrites import Sentence
@@ -48,12 +49,27 @@ class Draft:
         return all(end <= fill.start or start >= fill.end for fill in self.fills)
 
 
+class Opening(NamedTuple):
+    """A masked span, and the words written into it so far."""
+
+    span: Span
+    gain: float
+    """In style, from just taking the old words out."""
+    score: float
+    ids: tuple[int, ...] = ()
+    nearness: Sequence[float] = ()
+    """What the new words win back of each old one."""
+
+
 @dataclass
 class Site:
     """A clause that may get one more edit in this round."""
 
     draft: Draft
     clause: Span
-    spans: list[Span]
+    openings: list[Opening] = field(default_factory=list)
     """What to mask, best first."""
-    fills: list[Fill]
+    phrases: list[Opening] = field(default_factory=list)
+    """Fills that might go on."""
+    best_promise: float = -math.inf
+    fills: list[Fill] = field(default_factory=list)

@@ -45,10 +45,10 @@ class FluencyModel(nn.Module):
         rows = functional.embedding(word_ids, self.decoder.weight)
         return (features * rows).float().sum(-1) + self.decoder.bias[word_ids]
 
-    def log_probs(self, word_ids: Tensor, style_ids: Tensor) -> Tensor:
-        """(batch,): about log P of each sentence."""
+    def log_probs(self, word_ids: Tensor, style_ids: Tensor) -> tuple[Tensor, Tensor]:
+        """About log P of each word and of the sentence's end, and their ids: (batch, words + 1)."""
         features, targets = self.features(word_ids, style_ids)
-        return (self.logits(features, targets).clamp(max=0) * (targets != PAD)).sum(1)
+        return self.logits(features, targets).clamp(max=0), targets
 
     def _log_normalisers(self, features: Tensor, targets: Tensor) -> Tensor:
         """Exact, except while training with a large vocabulary."""

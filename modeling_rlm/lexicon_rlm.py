@@ -65,7 +65,9 @@ class Lexicon:
         backend, config = self.prompts.tokenizer, self.model.config
         size = min(MOST_BACKBONE_WORDS, backend.get_vocab_size())
         texts = backend.decode_batch([[token] for token in range(size)])
-        found = Vocabulary(sorted({t.strip().lower() if config.lowercase else t.strip() for t in texts}))
+        found = Vocabulary(
+            sorted({t.strip().lower() if config.lowercase else t.strip() for t in texts})
+        )
         return [
             word
             for word, plain in zip(found.words, found.is_plain, strict=True)
@@ -85,7 +87,9 @@ def _fit(vectors: Tensor, counts: Tensor) -> Tensor:
 
     def closure() -> Tensor:
         optimizer.zero_grad()
-        loss = PENALTY * weights.square().sum() - (shares * (vectors @ weights).log_softmax(1)).sum()
+        loss = (
+            PENALTY * weights.square().sum() - (shares * (vectors @ weights).log_softmax(1)).sum()
+        )
         loss.backward()
         return loss
 

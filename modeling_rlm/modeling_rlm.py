@@ -22,7 +22,13 @@ from ..core.rewrites import DecodingOptions
 from ..core.stages import Collator, Example, Stage
 from ..core.vocabulary import PAD, SPECIAL_WORDS, Vocabulary
 from ..core.words import split_words
-from .backbones_rlm import initialise_from, initialise_words, load_masked_lm, load_tokenizer, mean_rows
+from .backbones_rlm import (
+    initialise_from,
+    initialise_words,
+    load_masked_lm,
+    load_tokenizer,
+    mean_rows,
+)
 from .configuration_rlm import RLMConfig
 from .examples_rlm import SlotCollator
 from .fluency_rlm import FluencyModel
@@ -265,6 +271,18 @@ class RLMForStyleTransfer(StyleTransferModel):
             # So the guide learns to read the prior, which also holds for words that it hardly sees.
             features = _centred(prior.log()).repeat(1, 4)[:, : self.config.guide_size // 2]
             self.guide.embeddings.weight[:, : features.shape[1]] = features
+
+    def misgivings(self) -> list[str]:
+        prompts = self.prompt_encoder()
+        pairs = zip(self.config.words[:300], self.vocabulary.is_plain, strict=False)
+        common = [prompts.pieces(word) for word, plain in pairs if plain]
+        strange = sum(len(pieces) > 1 or prompts.unknown in pieces for pieces in common)
+        if 2 * strange <= len(common):
+            return []
+        return [
+            "Warning: the backbone knows few of this corpus's commonest words. Choose one for its "
+            "language with --backbone, such as google-bert/bert-base-multilingual-cased."
+        ]
 
     def initialise_words(self, first: int) -> None:
         initialise_words(self, first)

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, distinct, trimmed
 from ..core.vocabulary import PAD
-from .drafts_rlm import Draft, Fill, Fills, Site, Span
+from .drafts_rlm import Draft, Fill, Fills, Opening, Site, Span
 from .fills_rlm import FillProposer
+from .insertions_rlm import add_insertions
 from .search_scores_rlm import SearchScorer
 from .search_settings_rlm import FAST, SEARCH, SearchSettings
 from .slots_rlm import SlotReader
@@ -40,13 +41,15 @@ class SearchDecoder:
         joiners = [word for word in model.config.clause_words if word in model.vocabulary]
         allowed = ~reader.forbidden
         allowed[[PAD, *model.vocabulary.encode(joiners)]] = False
-        costs = WordCosts(model, self.settings, allowed)
+        self.costs = costs = WordCosts(model, self.settings, allowed)
         self.proposer = FillProposer(model, reader, costs, self.settings, self.effort)
         self.scorer = SearchScorer(model, self.settings, costs)
         self.assessor = self.scorer.assessor
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
-        drafts = [Draft(s, self.model.vocabulary.encode(s.words), self._clauses(s), {}) for s in sentences]
+        drafts = [
+            Draft(s, self.model.vocabulary.encode(s.words), self._clauses(s), {}) for s in sentences
+        ]
         self.scorer.score([(draft, ()) for draft in drafts])
         active = drafts
         for _ in range(self.effort.rounds):
@@ -83,14 +86,16 @@ class SearchDecoder:
             if not clauses and (not draft.fills or whole < settings.sentence_goal - 2):
                 clauses = [min(own, key=own.__getitem__)]
             if clauses:
-                groups.append([Site(draft, clause, [], []) for clause in clauses])
+                groups.append([Site(draft, clause) for clause in clauses])
         return groups
 
     def _has_marker(self, draft: Draft, clause: Span) -> bool:
         leanings = self.assessor.leanings[draft.sentence.target]
         least = self.model.config.marker_threshold + 1
         return any(
-            leanings[draft.ids[i]] > least and not draft.sentence.locked[i] and draft.is_free(i, i + 1)
+            leanings[draft.ids[i]] > least
+            and not draft.sentence.locked[i]
+            and draft.is_free(i, i + 1)
             for i in range(*clause)
         )
 
@@ -108,21 +113,25 @@ class SearchDecoder:
     def _may_make(self, site: Site, fill: Fill) -> bool:
         draft = site.draft
         edit = WordEdit(fill.start, fill.end, ("",) * len(fill.ids))
-        return draft.sentence.allows(edit) and (not draft.fills or draft.is_free(fill.start, fill.end))
+        return draft.sentence.allows(edit) and (
+            not draft.fills or draft.is_free(fill.start, fill.end)
+        )
 
     def _propose(self, groups: Sequence[Sequence[Site]]) -> None:
         """Mask the spans whose removal brings each clause nearest to its style, for their cost."""
-        sites, proposer = [site for group in groups for site in group], self.proposer
-        removals = [[proposer.removal(site, span) for span in self._spans(site)] for site in sites]
+        sites = [site for group in groups for site in group]
+        removals = [[self.costs.removal(s.draft, span) for span in self._spans(s)] for s in sites]
         count = max(self.effort.spans, UNREAD_DELETIONS)
+        unread = self.settings.fit_weight * self.settings.unread_fit
         for site, best in zip(sites, self.scorer.best_fills(sites, removals, count), strict=True):
-            spans = [(fill.start, fill.end) for _, fill in best]
-            site.spans = spans[: self.effort.spans]
-            if self.model.config.allow_deletion:
-                unread = spans[self.effort.spans :]
-                site.fills += [proposer.removal(site, span, self.settings.unread_fit) for span in unread]
-        proposer.add_replacements(groups)
-        proposer.add_insertions(groups)
+            for gain, fill in best:
+                if len(site.openings) < self.effort.spans:
+                    site.openings.append(Opening(fill[:2], gain - fill.score, fill.score))
+                elif self.model.config.allow_deletion:
+                    site.fills.append(fill._replace(score=fill.score + unread))
+        self.proposer(groups)
+        if self.model.config.max_span_words > 1:
+            add_insertions(groups, self.model.fluency, self.costs, self.effort.insertions)
 
     def _usable(self, site: Site) -> list[Fill]:
         """The site's edits that may be made, with the best score for each result."""
@@ -132,13 +141,19 @@ class SearchDecoder:
         for fill in sorted(site.fills, key=lambda fill: fill.score):
             if fill.score > -float("inf") and self._may_make(site, fill):
                 result = draft.ids[first : fill.start] + fill.ids + draft.ids[fill.end : last]
-                found[result] = fill._replace(score=fill.score - self.settings.second_edit_cost) if again else fill
+                found[result] = (
+                    fill._replace(score=fill.score - self.settings.second_edit_cost)
+                    if again
+                    else fill
+                )
         return list(found.values())
 
     def _combine(self, groups: Sequence[Sequence[Site]]) -> None:
         """Score each site's finalists beside the other sites' favourites, then the best together."""
         sites = [site for group in groups for site in group]
-        ranked = iter(self.scorer.best_fills(sites, list(map(self._usable, sites)), self.effort.finalists))
+        ranked = iter(
+            self.scorer.best_fills(sites, list(map(self._usable, sites)), self.effort.finalists)
+        )
         trials: list[list[dict[Fills, Fills]]] = []
         for group in groups:
             finalists = [next(ranked) for _ in group]
@@ -149,14 +164,21 @@ class SearchDecoder:
                 choices: list[Fills] = [(), *((fill,) for _, fill in own)]
                 trials[-1].append({choice: tuple(sorted(others + choice)) for choice in choices})
         pairs = [(group[0].draft, own) for group, own in zip(groups, trials, strict=True)]
-        self.scorer.score([(d, version) for d, own in pairs for site in own for version in site.values()])
+        self.scorer.score(
+            [(d, version) for d, own in pairs for site in own for version in site.values()]
+        )
         self.scorer.score([(d, version) for d, own in pairs for version in _best_together(d, own)])
 
     def _rewrites(self, draft: Draft) -> list[Rewrite]:
         names, words = self.model.config.words, draft.sentence.words
-        best = heapq.nlargest(2 * self.options.num_rewrites, draft.scores, key=draft.scores.__getitem__)
+        best = heapq.nlargest(
+            2 * self.options.num_rewrites, draft.scores, key=draft.scores.__getitem__
+        )
         edits = (
-            [trimmed(words, WordEdit(f.start, f.end, tuple(names[w] for w in f.ids))) for f in fills]
+            [
+                trimmed(words, WordEdit(f.start, f.end, tuple(names[w] for w in f.ids)))
+                for f in fills
+            ]
             for fills in best
         )
         return distinct(words, map(tuple, edits))

@@ -21,7 +21,9 @@ FUNCTION_WORDS = 12
 
 
 class SearchScorer:
-    def __init__(self, model: "RLMForStyleTransfer", settings: SearchSettings, costs: WordCosts) -> None:
+    def __init__(
+        self, model: "RLMForStyleTransfer", settings: SearchSettings, costs: WordCosts
+    ) -> None:
         self.model, self.settings, self.costs = model, settings, costs
         self.assessor = model.assessor()
 
@@ -40,10 +42,15 @@ class SearchScorer:
         for site, fills in zip(sites, options, strict=True):
             # Other clauses share the work of making the sentence's style plain.
             alone = len(site.draft.clauses) == 1
-            goal = (settings.sentence_goal + (settings.sentence_goal if alone else settings.clause_goal)) / 2
+            goal = (
+                settings.sentence_goal + (settings.sentence_goal if alone else settings.clause_goal)
+            ) / 2
             before = shortfall(next(odds), goal)
             gains = [
-                (fill.score + settings.sentence_weight * (before - shortfall(next(odds), goal)), fill)
+                (
+                    fill.score + settings.sentence_weight * (before - shortfall(next(odds), goal)),
+                    fill,
+                )
                 for fill in fills
             ]
             results.append(heapq.nlargest(count, gains))
@@ -63,7 +70,9 @@ class SearchScorer:
         clause_odds, settings = iter(odds[len(texts) :]), self.settings
         fluency = self._fluency(texts, targets)
         for number, (draft, fills) in enumerate(versions):
-            missing = sum(shortfall(next(clause_odds), settings.clause_goal) for _ in clauses[number])
+            missing = sum(
+                shortfall(next(clause_odds), settings.clause_goal) for _ in clauses[number]
+            )
             draft.scores[fills] = (
                 sum(fill.score for fill in fills)
                 - settings.sentence_weight * shortfall(odds[number], settings.sentence_goal)
@@ -79,9 +88,11 @@ class SearchScorer:
         for start in range(0, len(order), FLUENCY_BATCH):
             chunk = order[start : start + FLUENCY_BATCH]
             rows = pad([(targets[i], *(texts[i] or [BOUNDARY])) for i in chunk]).to(device)
-            ids = rows[:, 1:]
-            expected = (self.costs.expected[ids] * (ids != PAD)).sum(1)
-            scores = self.model.fluency.log_probs(ids, rows[:, 0]) + expected
+            log_probs, ids = self.model.fluency.log_probs(rows[:, 1:], rows[:, 0])
+            # A word that is rarer here than anywhere else is the mark of broken grammar.
+            jolts = (log_probs + self.costs.surprisal[ids]).clamp(max=0)
+            scores = log_probs + self.costs.expected[ids] + self.settings.jolt_weight * jolts
+            scores = (scores * (ids != PAD)).sum(1)
             for index, score in zip(chunk, scores.tolist(), strict=True):
                 results[index] = score
         return results
@@ -91,4 +102,6 @@ def _repetitions(draft: Draft, fills: Fills, text: tuple[int, ...]) -> int:
     """How many of the written words the sentence has elsewhere too, as in "rude and rude"."""
     written = {word for fill in fills for word in fill.ids if word > FUNCTION_WORDS}
     doubled = sum(map(int.__eq__, text, text[1:]))
-    return 3 * doubled + sum(text.count(word) - max(1, draft.ids.count(word)) > 0 for word in written)
+    return 3 * doubled + sum(
+        text.count(word) - max(1, draft.ids.count(word)) > 0 for word in written
+    )

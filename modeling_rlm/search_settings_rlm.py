@@ -12,7 +12,8 @@ class Effort:
 
     rounds: int
     spans: int
-    """Each costs an encoder pass, which the clauses of a sentence share."""
+    continuations: int
+    """Each span and each continuation costs an encoder pass, which a sentence's clauses share."""
     words: int
     openers: int
     """Words such as "not" and "very" that are tried in front of others."""
@@ -20,8 +21,8 @@ class Effort:
     finalists: int
 
 
-SEARCH = Effort(rounds=12, spans=3, words=12, openers=3, insertions=4, finalists=12)
-FAST = Effort(rounds=2, spans=1, words=8, openers=2, insertions=2, finalists=5)
+SEARCH = Effort(rounds=12, spans=3, continuations=2, words=12, openers=3, insertions=4, finalists=12)
+FAST = Effort(rounds=2, spans=1, continuations=0, words=8, openers=2, insertions=2, finalists=5)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class SearchSettings:
     fluency_weight: float = 1.0
     rarity: float = 0.7
     """How much of a word's rarity the fluency model's verdict is excused."""
+    jolt_weight: float = 1.5
     word_cost: float = 0.5
     fit_weight: float = 0.6
     unread_fit: float = -3.0
@@ -57,6 +59,7 @@ class SearchSettings:
     meaning_cost: float = 1.2
     style_discount: float = 0.3
     addition_cost: float = 0.8
+    guess_cost: float = 1.0
     invention_cost: float = 0.4
     insertion_cost: float = 1.0
     repetition_cost: float = 4.0

@@ -70,12 +70,16 @@ class SlotReader:
         logits = self.model.predict(fused, styles).float()
         return (logits if self.prior is None else logits + self.prior[styles]).log_softmax(1)
 
-    def choices(self, slots: Sequence[Slot], count: int, may_be_empty: bool = True) -> list[list[Choice]]:
+    def choices(
+        self, slots: Sequence[Slot], count: int, may_be_empty: bool = True
+    ) -> list[list[Choice]]:
         """Each slot's `count` likeliest next words."""
         if not slots:
             return []
         fused = self.fuse([(slot.style, *self.prompts(slot.words)) for slot in slots])
-        log_probs = self.log_probs(fused, torch.tensor([s.style for s in slots], device=fused.device))
+        log_probs = self.log_probs(
+            fused, torch.tensor([s.style for s in slots], device=fused.device)
+        )
         ranking = log_probs.masked_fill(self.forbidden, -torch.inf)
         if not may_be_empty:
             ranking[:, PAD] = -torch.inf

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from ..core.vocabulary import UNKNOWN
+from ..core.vocabulary import BOUNDARY, UNKNOWN
+from .drafts_rlm import Draft, Fill, Span
 from .search_settings_rlm import SearchSettings
 
 if TYPE_CHECKING:
@@ -41,11 +42,15 @@ def relatives(words: Sequence[str]) -> dict[int, list[int]]:
 class WordCosts:
     """Tables of (target styles, words)."""
 
-    def __init__(self, model: "RLMForStyleTransfer", settings: SearchSettings, allowed: Tensor) -> None:
+    def __init__(
+        self, model: "RLMForStyleTransfer", settings: SearchSettings, allowed: Tensor
+    ) -> None:
+        self.settings = settings
         self.vectors = model.word_vectors()
         self.relatives = model.derived("relatives", lambda: relatives(model.config.words))
         leanings, log_frequency = model.guide.leanings(), model.guide.log_frequency.float()
-        surprisal = -log_frequency.exp().mean(1).log()
+        self.surprisal = surprisal = -log_frequency.exp().mean(1).log()
+        surprisal[BOUNDARY] = surprisal.min()
         meaning = (surprisal - EMPTY_WORD).clamp(min=0)
         meaning[UNKNOWN] = meaning.max()
         against, towards = ((sign * leanings / FULL_LEANING).clamp(0, 1) for sign in (1, -1))
@@ -53,21 +58,33 @@ class WordCosts:
 
         self.stakes = settings.meaning_cost * meaning * (1 - settings.style_discount * against)
         """What is lost with a word, and won back as far as a near one takes its place."""
-        self.removal: list[list[float]] = (residue - settings.removal_cost - self.stakes).tolist()
+        self.removing: list[list[float]] = (residue - settings.removal_cost - self.stakes).tolist()
         invention = settings.invention_cost * meaning * (1 - towards)
         preference = settings.style_preference * FULL_LEANING * (towards - against)
         writing = preference - residue - invention - settings.addition_cost
         self.writing = writing.masked_fill(~allowed, -torch.inf)
-        self.expected = settings.rarity * surprisal + (1 - settings.rarity) * EMPTY_WORD - settings.word_cost
+        self.expected = (
+            settings.rarity * surprisal + (1 - settings.rarity) * EMPTY_WORD - settings.word_cost
+        )
         """(words,): the surprisal at which a word neither helps nor harms a sentence's fluency."""
         usefulness = (log_frequency.T.exp() * towards).masked_fill(~allowed, -1)
         self.turning = usefulness.topk(min(TURNING_WORDS, len(allowed))).indices
         """The words that most often carry each style, like "not"."""
 
+    def removal(self, draft: Draft, span: Span) -> Fill:
+        table = self.removing[draft.sentence.target]
+        score = sum(table[word] for word in draft.ids[slice(*span)])
+        return Fill(*span, (), score - self.settings.edit_cost)
+
+    def insertion(self, gap: int, word: int, score: float) -> Fill:
+        return Fill(gap, gap, (word,), score - self.settings.edit_cost - self.settings.insertion_cost)
+
     def nearness(self, words: Sequence[int]) -> Tensor:
         """(words, vocabulary), from 0 to 1: how well each word stands in for each of these."""
         table = (self.vectors[list(words)] @ self.vectors.T).div_(NEAREST).clamp_(0, 1)
-        cells = [(row, other) for row, word in enumerate(words) for other in self.relatives.get(word, ())]
+        cells = [
+            (row, other) for row, word in enumerate(words) for other in self.relatives.get(word, ())
+        ]
         if cells:
             table[tuple(torch.tensor(cells).T)] = 1
         table[[word == UNKNOWN for word in words]] = 0

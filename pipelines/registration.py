@@ -12,7 +12,10 @@ from ..pretrained import DEFAULT_MODEL, FOLDER
 from .style_transfer import TextStyleTransferPipeline
 
 TASK = "style-transfer"
-ARCHITECTURES: dict[str, type[StyleTransferModel]] = {"rlm": RLMForStyleTransfer, "backinfer": BackInferForStyleTransfer}
+ARCHITECTURES: dict[str, type[StyleTransferModel]] = {
+    "rlm": RLMForStyleTransfer,
+    "backinfer": BackInferForStyleTransfer,
+}
 
 
 def register() -> None:

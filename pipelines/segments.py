@@ -17,7 +17,9 @@ FUNCTION_WORDS = 60
 _OPENING = frozenset("\"'“‘«([")
 _CLOSING = frozenset("\"'”’»)]")
 _BEFORE_CAPITAL = _OPENING | frozenset(":-–—!?")
-_LOOK_ALIKES = [str.maketrans("01345789", letters) for letters in ("oieastbg", "oleastbg", "uieustbg")]
+_LOOK_ALIKES = [
+    str.maketrans("01345789", letters) for letters in ("oieastbg", "oleastbg", "uieustbg")
+]
 _STRETCHED = re.compile(r"(.)\1{2,}")
 
 

@@ -11,7 +11,9 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment, StrictUndefined
 
-_MODEL_ARGUMENT = re.compile(r'(pipeline\("style-transfer", model=)(?:"(?:[^"\\]|\\.)*"|[\w.]+\("[\w-]+"\))')
+_MODEL_ARGUMENT = re.compile(
+    r'(pipeline\("style-transfer", model=)(?:"(?:[^"\\]|\\.)*"|[\w.]+\("[\w-]+"\))'
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def model_card(model: Any, name: str, summary: TrainingSummary | None = None) ->
         model_name=name if results else None,
         eval_results=results or None,
     )
-    environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment = Environment(
+        undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
     environment.filters |= {"text": as_text, "literal": _literal}
     template = environment.from_string((files(__package__) / "card.md.jinja").read_text("utf-8"))
     return template.render(metadata=metadata.to_yaml(), name=name, config=config, run=summary)

@@ -25,7 +25,9 @@ def staged(model: Any, repo_id: str) -> Iterator[list[Path]]:
     try:
         validate_repo_id(repo_id)
     except HFValidationError as error:
-        raise InputError(f"{repo_id!r} isn't a repository id. Give one like owner/model.") from error
+        raise InputError(
+            f"{repo_id!r} isn't a repository id. Give one like owner/model."
+        ) from error
     with tempfile.TemporaryDirectory() as name:
         model.save_pretrained(name)
         _write_card(model, repo_id, Path(name))
@@ -78,8 +80,12 @@ def _explained(repo_id: str) -> Iterator[None]:
                 "has either the whole upload or none of it, so it is safe to publish again."
             ) from error
         if not isinstance(cause, HfHubHTTPError):
-            raise UploadError(f"The Hub refused {repo_id}: {' '.join(str(error).split())}") from error
+            raise UploadError(
+                f"The Hub refused {repo_id}: {' '.join(str(error).split())}"
+            ) from error
         status = cause.response.status_code
         reason = " ".join((cause.server_message or cause.response.reason_phrase).split())
-        fix = "Check that the token may write to it." if status in (401, 403) else "Try again later."
+        fix = (
+            "Check that the token may write to it." if status in (401, 403) else "Try again later."
+        )
         raise UploadError(f"The Hub refused {repo_id} ({status}: {reason}). {fix}") from error

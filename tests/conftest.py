@@ -10,7 +10,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # Rewriting dev sentences takes longer than training a tiny model.
-dev_scores.REWRITES = 2
+dev_scores.MOST_REWRITES = 8
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +34,23 @@ def tiny_model_dir(tmp_path_factory, toy_corpus, tiny_settings):
 @pytest.fixture(scope="session")
 def pipe(tiny_model_dir):
     return pipeline("style-transfer", model=str(tiny_model_dir))
+
+
+@pytest.fixture(scope="session")
+def settings_for(tiny_settings):
+    return {"rlm": tiny_settings, "backinfer": toy.SMALL_BACKINFER | toy.FAST_BACKINFER}
+
+
+@pytest.fixture(scope="session")
+def backinfer_dir(tmp_path_factory, toy_corpus, settings_for):
+    folder, settings = tmp_path_factory.mktemp("backinfer"), settings_for["backinfer"]
+    restyle.train(toy_corpus, folder, arch="backinfer", settings=settings, keep_stages=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def backinfer(backinfer_dir):
+    return pipeline("style-transfer", model=str(backinfer_dir))
 
 
 @pytest.fixture(scope="session")

@@ -63,7 +63,7 @@ def test_a_compact_model_saved_whole_loads_with_no_network_cache_or_backbone(com
 
 def test_saved_files_hold_no_local_path_and_no_pickle(tiny_model_dir, tmp_path_factory):
     for file in tiny_model_dir.iterdir():
-        assert file.suffix in {".json", ".jsonl", ".md", ".safetensors"}
+        assert file.suffix in {".json", ".jsonl", ".md", ".png", ".py", ".safetensors"}
         assert str(tmp_path_factory.getbasetemp()).encode() not in file.read_bytes()
 
 
@@ -127,7 +127,7 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
 
 
 def test_other_names_and_models_are_refused(tiny_settings):
-    with pytest.raises(CheckpointError, match="bundled models: sentiment"):
+    with pytest.raises(CheckpointError, match="bundled models: .*sentiment"):
         load_model("sentimant")
     with pytest.raises(CheckpointError, match="distilbert model, not a style transfer model"):
         load_model(tiny_settings["backbone"])
@@ -138,7 +138,7 @@ def test_dtype_and_device(tiny_model_dir, compact, dtype):
     for source in (tiny_model_dir, compact):
         pipe = pipeline("style-transfer", model=str(source), dtype=dtype, device="cpu")
         assert {parameter.dtype for parameter in pipe.model.parameters()} == {dtype}
-        for decoding in ("search", "paper"):
+        for decoding in ("search", "fast", "paper"):
             result = pipe(TEXTS[0], target_style="positive", decoding=decoding)
             assert result["status"] == "rewritten"
 

@@ -44,11 +44,13 @@ def test_the_installed_wheel_prints_what_the_readme_shows(wheel, tmp_path):
 
 
 def test_inference_imports_only_torch_transformers_and_what_they_install():
-    allowed = {"torch", "transformers", "safetensors", "regex", *sys.stdlib_module_names}
-    for folder in ("core", "modeling_rlm", "pipelines"):
+    allowed = {"torch", "transformers", "numpy", "regex", "safetensors", "tokenizers"}
+    allowed |= sys.stdlib_module_names
+    for folder in ("core", "modeling_backinfer", "modeling_rlm", "pipelines"):
         for file in (ROOT / folder).glob("*.py"):
             source = file.read_text(encoding="utf-8")
             assert set(re.findall(r"^\s*from (\w+)\S* import", source, re.M)) <= allowed
             assert set(re.findall(r"^\s*import (\w+)", source, re.M)) <= allowed
             inner = set(re.findall(r"^\s*from \.\.(\w+)", source, re.M))
-            assert inner <= {"core", "modeling_rlm", "pretrained"}, file
+            below = ["modeling_backinfer", "modeling_rlm", "pretrained"] * (folder == "pipelines")
+            assert inner <= {"core", *below}, file

@@ -47,7 +47,7 @@ def test_forward_without_labels_has_no_loss_and_ignores_padding(pipe):
     assert torch.allclose(output.logits[2], alone.logits[0], atol=1e-5)
 
 
-@pytest.mark.parametrize("decoding", ["search", "paper"])
+@pytest.mark.parametrize("decoding", ["search", "fast", "paper"])
 def test_a_tiny_model_flips_a_held_out_sentence(pipe, decoding):
     noun, adjective = toy.HELD_OUT
     result = pipe(f"the {noun} was {adjective} .", target_style="positive", decoding=decoding)
@@ -68,7 +68,7 @@ def test_three_styles(tmp_path, tiny_settings):
 def scripted(monkeypatch, script):
     """Make the model offer `script[word before the slot]`: (word, probability, goes on)."""
 
-    def choices(self, slots, count, preference=None, may_be_empty=True):
+    def choices(self, slots, count, may_be_empty=True):
         return [
             [
                 Choice(
@@ -103,14 +103,13 @@ def test_the_reconstruction_term_changes_the_choice(pipe, monkeypatch):
     assert top_1["generated_text"] == "the soup was great ."
 
 
-@pytest.mark.parametrize("decoding", ["search", "paper"])
-def test_decoders_insert_and_delete(pipe, monkeypatch, decoding):
+def test_the_papers_decoder_inserts_and_deletes(pipe, monkeypatch):
     script = {"is": [("really", 0.9, 1)], "really": [("great", 0.9, 0)], "good": [("", 0.9, 0)]}
     scripted(monkeypatch, script)
     results = pipe(
         ["the soup is bad !", "it's a good awful terrible soup ."],
         target_style="positive",
-        decoding=decoding,
+        decoding="paper",
     )
     assert results[0]["generated_text"] == "the soup is really great !"
     assert results[1]["generated_text"] == "it's a good soup ."

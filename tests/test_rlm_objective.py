@@ -147,4 +147,4 @@ def test_guide_and_fluency_losses(model):
         inputs = 4 * fluency.decoder.weight[sentence[:-1]] + fluency.styles.weight[style]
         logits = fluency.decoder(fluency.projection(fluency.lstm(inputs)[0]))
         total += likelihood(logits, torch.tensor(sentence[1:])) * (len(sentence) - 1)
-    assert fluency(ids, styles).loss.item() == pytest.approx(total / 7, abs=1e-5)
+    assert fluency(ids, styles).terms["surprisal"].item() == pytest.approx(total / 7, abs=1e-5)

@@ -33,33 +33,42 @@ def test_the_log_has_each_term_and_the_card_parses(tiny_model_dir):
     assert "restyle train --data corpus0" in card.text
 
 
-def test_seeds_repeat_and_an_interrupted_run_resumes(
-    toy_corpus, tiny_settings, tmp_path, monkeypatch
+@pytest.mark.parametrize("arch", ["rlm", "backinfer"])
+def test_a_run_killed_in_any_stage_or_in_a_save_resumes_to_the_same_weights(
+    toy_corpus, settings_for, tmp_path, monkeypatch, arch
 ):
     def run(name, **options):
-        settings = tiny_settings | {"adapter_rank": 2}
+        settings = (
+            settings_for[arch] | {"evaluations": 2} | ({"adapter_rank": 2} if arch == "rlm" else {})
+        )
         return restyle.train(
-            toy_corpus, tmp_path / name, settings=settings, max_steps=STEPS, **options
+            toy_corpus, tmp_path / name, arch=arch, settings=settings, max_steps=STEPS, **options
         )
 
     unbroken = run("a")
     assert not same_weights(unbroken, run("b", seed=1))
-    step = loop.StageLoop._step
-    for stage in ("guide", "rlm"):
+    stages = list(dict.fromkeys(record["stage"] for record in log(tmp_path / "a")))
+    save = torch.save
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+    for number, step in [(n, step) for n in range(len(stages)) for step in (2, 4)]:
 
-        def interrupted(self, done, stage=stage):
-            if (self.stage.name, self.progress.step) == (stage, 3):
+        def killed(state, file, place=(number, step)):
+            if (state["stage"], state["progress"]["step"]) == place:
+                file.write(b"half a file")
                 raise KeyboardInterrupt
-            step(self, done)
+            save(state, file)
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(loop.StageLoop, "_step", interrupted)
-            run(stage)
-        with pytest.raises(InputError, match="--resume"):
-            run(stage)
-        with pytest.raises(InputError, match="other arguments"):
-            run(stage, resume=True, seed=2)
-        assert same_weights(unbroken, run(stage, resume=True))
+            patch.setattr(torch, "save", killed)
+            run("killed", resume=(number, step) != (0, 2))
+    with pytest.raises(InputError, match="--resume"):
+        run("killed")
+    with pytest.raises(InputError, match="other arguments"):
+        run("killed", resume=True, seed=2)
+    resumed = run("killed", resume=True)
+    assert same_weights(unbroken, resumed)
+    assert resumed.config.evidence_by_target == unbroken.config.evidence_by_target
+    assert [r["dev"] for r in log(tmp_path / "killed")] == [r["dev"] for r in log(tmp_path / "a")]
 
 
 def test_the_best_checkpoint_is_kept_not_the_last(toy_corpus, tiny_settings, tmp_path, monkeypatch):
@@ -149,7 +158,7 @@ def test_mistakes_get_one_line(toy_corpus, tmp_path, capsys, flags, message):
 def test_too_few_sentences_and_a_used_folder_are_refused(toy_corpus, tmp_path):
     for style in ("a", "b"):
         (tmp_path / f"train.{style}.txt").write_text("one\ntwo\n")
-    with pytest.raises(InputError, match="has 2 training sentences"):
+    with pytest.raises(InputError, match="has 2 distinct sentences"):
         restyle.train(tmp_path, tmp_path / "out")
     with pytest.raises(InputError, match="isn't empty"):
         restyle.train(toy_corpus, tmp_path)

@@ -15,6 +15,19 @@ ADJECTIVES = {
 HELD_OUT = ("coffee", "awful")
 SMALL = {"guide_size": 16, "fluency_size": 16, "fusion_size": 16, "fusion_feedforward_size": 32}
 FAST = {"adapter_rank": 0, "learning_rate": 3e-3, "head_learning_rate": 3e-3, "min_steps": 120}
+SMALL_BACKINFER = {
+    "guide_size": 16,
+    "embedding_size": 32,
+    "hidden_size": 48,
+    "language_model_size": 24,
+}
+FAST_BACKINFER = {
+    "min_steps": 100,
+    "batch_size": 24,
+    "evaluations": 2,
+    "pretraining_learning_rate": 1e-2,
+    "learning_rate": 4e-3,
+}
 
 _LAYERS = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 FAMILIES = {
@@ -47,9 +60,12 @@ def write_corpus(folder, styles=ADJECTIVES):
     return folder
 
 
-def write_backbone(folder, family="distilbert", seed=0):
+def write_backbone(folder, family="distilbert", seed=0, texts=None):
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-    words = {word for a in ADJECTIVES.values() for line in sentences(a) for word in line.split()}
+    texts = texts or [line for own in ADJECTIVES.values() for line in sentences(own)]
+    words = {
+        word for line in texts for word in normalizers.BertNormalizer().normalize_str(line).split()
+    }
     letters = "abcdefghijklmnopqrstuvwxyz'"
     pieces = [*specials, *sorted(words | set(letters)), *(f"##{letter}" for letter in letters)]
     backend = Tokenizer(models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="[UNK]"))

@@ -15,7 +15,15 @@ from transformers import PreTrainedConfig
 from ..core.errors import InputError
 
 # Taken from the corpus or the backbone, or part of the file format.
-_NOT_SETTINGS = {"styles", "words", "aliases", "compact", "format_version", "encoder_config", "mask_token_id"}
+_NOT_SETTINGS = {
+    "styles",
+    "words",
+    "aliases",
+    "compact",
+    "format_version",
+    "encoder_config",
+    "mask_token_id",
+}
 _HAVE_FLAGS = {"license", "terms", "target_styles"}
 # Flags that change neither the weights nor the data, and so aren't part of a run's command.
 _UNRECORDED = {"resume", "overwrite", "keep_stages", "report_to", "card_examples", "terms"}
@@ -92,7 +100,11 @@ class TrainingArguments:
             raise InputError(f"Unknown preset {self.preset!r}. Choose from {', '.join(presets)}.")
         preset = presets[self.preset]
         own = {name: value for name, value in vars(preset).items() if name != "config"}
-        inherited = {item.name for item in dataclasses.fields(PreTrainedConfig)} | _NOT_SETTINGS | _HAVE_FLAGS
+        inherited = (
+            {item.name for item in dataclasses.fields(PreTrainedConfig)}
+            | _NOT_SETTINGS
+            | _HAVE_FLAGS
+        )
         blank = config_class()
         defaults = {
             item.name: getattr(blank, item.name)
@@ -134,7 +146,9 @@ def _check_like(name: str, value: Any, default: Any) -> None:
     kinds = (int, float) if type(default) is float else (type(default),)
     if type(value) not in kinds:
         raise InputError(f"{name} must be a value like {json.dumps(default)}, but is {value!r}.")
-    lowest = 1 if name in _AT_LEAST_ONE or (name.endswith("_size") and "feedforward" not in name) else 0
+    lowest = (
+        1 if name in _AT_LEAST_ONE or (name.endswith("_size") and "feedforward" not in name) else 0
+    )
     if type(value) in (int, float) and not value >= lowest:
         raise InputError(f"{name} must be at least {lowest}, but is {value}.")
 

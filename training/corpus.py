@@ -66,15 +66,17 @@ class Corpus:
             f"Found {len(found):,} sentences in {len(splits['train']) + 2 * len(pairs):,} texts, "
             f"and dropped {len(found) - len(train):,} duplicates."
         )
-        dev = _distinct(_split_sentences(splits["dev"], styles, lowercase)) if "dev" in splits else []
+        dev = (
+            _distinct(_split_sentences(splits["dev"], styles, lowercase)) if "dev" in splits else []
+        )
         for index, style in enumerate(styles):
             own = list({item.words: item for item in train if item.style == index}.values())
             if all(item.style != index for item in dev):
                 dev += rng.sample(own, min(MOST_HELD_OUT, len(own) // 10))
             if len(own) < MIN_SENTENCES:
                 raise InputError(
-                    f"The style {style!r} has {len(own)} distinct sentences. Give at least "
-                    f"{MIN_SENTENCES}; a useful model needs hundreds."
+                    f"The style {style!r} has {len(own)} distinct sentence{'s' * (len(own) != 1)}. "
+                    f"Give at least {MIN_SENTENCES}; a useful model needs hundreds."
                 )
         rng.shuffle(dev)
         held = {(item.words, item.style) for item in dev}
@@ -87,8 +89,12 @@ class Corpus:
     def _check(self, lowercase: bool) -> None:
         for style, size in self.sizes().items():
             if size < MIN_SENTENCES // 2:
-                raise InputError(f"Most sentences of {style!r} are in the dev split too. Part them.")
-        spoken = {(i.style, tuple(w for w in i.words if not is_punctuation(w))) for i in self.train[:5000]}
+                raise InputError(
+                    f"Most sentences of {style!r} are in the dev split too. Part them."
+                )
+        spoken = {
+            (i.style, tuple(w for w in i.words if not is_punctuation(w))) for i in self.train[:5000]
+        }
         if lowercase and len({words for _, words in spoken}) < 0.7 * len(spoken):
             raise InputError(
                 "The styles have mostly the same sentences, apart from case and punctuation. If "

@@ -45,7 +45,9 @@ def other_target(config: StyleTransferConfig, style: int, turn: int) -> int | No
     return targets[turn % len(targets)] if targets else None
 
 
-def dev_transfer(model: StyleTransferModel, stage: Stage, dev: Sequence[Example]) -> dict[str, float]:
+def dev_transfer(
+    model: StyleTransferModel, stage: Stage, dev: Sequence[Example]
+) -> dict[str, float]:
     """Rewrite dev sentences into another style. The model's own guide is the judge, so this
     shows progress but flatters: `restyle evaluate` gives independent scores."""
     config = model.config
@@ -71,9 +73,13 @@ def dev_transfer(model: StyleTransferModel, stage: Stage, dev: Sequence[Example]
         "guide_accuracy": accuracy,
         "self_bleu": bleu.score,
         "perplexity": model.perplexity(word_ids, targets),
-        # A plain geometric mean would favour a model that copies half of its inputs.
-        BALANCE: (accuracy**2 * bleu.score) ** (1 / 3),
+        BALANCE: balance(accuracy, bleu.score),
     }
+
+
+def balance(accuracy: float, self_bleu: float) -> float:
+    """A plain geometric mean would favour a model that copies half of its inputs."""
+    return (accuracy**2 * self_bleu) ** (1 / 3)
 
 
 def has_collapsed(scores: dict[str, float]) -> bool:

@@ -50,18 +50,26 @@ def prepare(data: Any, args: TrainingArguments, report: Callable[[str], None]) -
     config.license = args.license or config.license
     config.terms = list(dict.fromkeys([*config.terms, *args.terms]))
     model.check_decoding(config.decoding)
+    for warning in model.misgivings():
+        report(warning)
     return Prepared(model.eval(), recipe, corpus)
 
 
-def _read_pairs(path: str | os.PathLike[str], styles: list[str], encoding: str | None) -> list[Pair]:
+def _read_pairs(
+    path: str | os.PathLike[str], styles: list[str], encoding: str | None
+) -> list[Pair]:
     rows = read_examples(path, encoding=encoding)
     for used in ([row.style for row in rows], [row.target_style for row in rows]):
         check_styles(used, styles, path, "the data")
     for number, row in enumerate(rows, 1):
         if not row.references or (row.style is None and len(styles) > 2):
             lacking = "style" if row.references else "reference"
-            raise InputError(f"{path}, row {number} has no {lacking}; fill it in, or remove the row")
-    return [Pair(r.text, r.style, rewrite, r.target_style) for r in rows for rewrite in r.references]
+            raise InputError(
+                f"{path}, row {number} has no {lacking}; fill it in, or remove the row"
+            )
+    return [
+        Pair(r.text, r.style, rewrite, r.target_style) for r in rows for rewrite in r.references
+    ]
 
 
 def _continued(
@@ -71,7 +79,9 @@ def _continued(
     config, changes = start.config, {}
     for name, value in args.all_settings.items():
         is_shape = name.endswith("_size") and name in recipe.config
-        if name == "backbone" or ((is_shape or name == "lowercase") and getattr(config, name) != value):
+        if name == "backbone" or (
+            (is_shape or name == "lowercase") and getattr(config, name) != value
+        ):
             raise InputError(f"{name} is fixed by the model in --from. Leave one of them out.")
         if name in recipe.config:
             changes[name] = value

@@ -10,7 +10,13 @@ from transformers.utils.logging import set_tqdm_hook
 from .core.errors import InputError
 from .scripts import demo, evaluate, publish, train, transfer
 
-COMMANDS = {"transfer": transfer, "train": train, "evaluate": evaluate, "publish": publish, "demo": demo}
+COMMANDS = {
+    "transfer": transfer,
+    "train": train,
+    "evaluate": evaluate,
+    "publish": publish,
+    "demo": demo,
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

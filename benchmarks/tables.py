@@ -1,8 +1,8 @@
 """Print the tables of docs/results.md from the saved outputs.
 
-    python benchmarks/rlm_tables.py DATA/yelp
+    python benchmarks/tables.py DATA/yelp
 
-It reads what rlm_outputs.py and published.py left in benchmarks/results, and runs no RLM.
+It reads what the other scripts left in benchmarks/results, and runs none of our models.
 """
 
 import argparse
@@ -116,9 +116,31 @@ class Tables:
             rows.append([status, len(chosen), *unstarred(record, columns)[1:]])
         print_table("Status", ["Status", "Sentences", *columns], rows)
 
+    def back_inference(self) -> None:
+        """Each row with back inference is tested against its partner without."""
+        groups = [[name, f"{name}-inferring"] for name in ("initial-state", "input-feed")]
+        rows = []
+        for group in [*groups, ["multi-decoder"]]:
+            for record in self.score(*(f"backinfer-{name}" for name in group)):
+                facts = json.loads((RESULTS / f"{record['name']}.json").read_text())
+                figures = [
+                    f"{facts[key]:.0f}" for key in ("step", "minutes", "discriminator", "PROBE")
+                ]
+                rows.append([record["name"], *cells(record, SHORT), *figures])
+        header = ["Row", *SHORT, "Steps", "Minutes", "Discriminator", "Post-fit"]
+        print_table("The back-inference paper's tables 1 and 5", header, rows)
+
 
 def main() -> None:
-    parts = ["comparison", "top_k", "parts", "information_terms", "strength", "statuses"]
+    parts = [
+        "comparison",
+        "top_k",
+        "parts",
+        "information_terms",
+        "strength",
+        "statuses",
+        "back_inference",
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -1,0 +1,36 @@
+"""Proposing a word that turns a clause round, like "not", without a pass of the encoder."""
+
+import heapq
+from collections.abc import Sequence
+
+import torch
+
+from ..core.batching import pad
+from .drafts_rlm import Site
+from .fluency_rlm import FluencyModel
+from .word_costs_rlm import WordCosts
+
+WORDS_FOR_EACH_GAP = 2
+
+
+def add_insertions(
+    groups: Sequence[Sequence[Site]], fluency: FluencyModel, costs: WordCosts, count: int
+) -> None:
+    """Give each site the target style's commonest words, where the fluency model expects them."""
+    drafts, device = [sites[0].draft for sites in groups], costs.turning.device
+    targets = torch.tensor([draft.sentence.target for draft in drafts], device=device)
+    features, _ = fluency.features(pad([draft.ids for draft in drafts]).to(device), targets)
+    words = costs.turning[targets]
+    logits = features @ fluency.decoder.weight[words].mT + fluency.decoder.bias[words].unsqueeze(1)
+    writing = costs.writing[targets.unsqueeze(1), words].unsqueeze(1)
+    best = (costs.settings.fit_weight * logits.float().clamp(max=0) + writing).topk(WORDS_FOR_EACH_GAP)
+    found = zip(groups, words.tolist(), best.values.tolist(), best.indices.tolist(), strict=True)
+    for sites, own, scores, indices in found:
+        for site in sites:
+            options = [
+                (score, gap, own[index])
+                for gap in range(*site.clause)
+                for score, index in zip(scores[gap], indices[gap], strict=True)
+            ]
+            chosen = heapq.nlargest(count, options)
+            site.fills += [costs.insertion(gap, word, score) for score, gap, word in chosen]

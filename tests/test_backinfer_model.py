@@ -1,0 +1,210 @@
+import copy
+import json
+import math
+import random
+
+import pytest
+import torch
+import toy
+from transformers import pipeline
+
+import restyle
+from restyle import BackInferConfig, BackInferForStyleTransfer
+from restyle.core.errors import InputError
+from restyle.core.rewrites import Sentence, WordEdit, apply_rewrite
+from restyle.core.stages import Example
+from restyle.core.vocabulary import BOUNDARY, Vocabulary
+from restyle.core.words import split_words
+from restyle.modeling_backinfer.alignment_backinfer import align
+from restyle.modeling_backinfer.beams_backinfer import beam_search
+from restyle.modeling_backinfer.configuration_backinfer import GENERATORS
+from restyle.modeling_backinfer.layers_backinfer import SoftWords
+from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, entropy
+from restyle.modeling_backinfer.stages_backinfer import PHASES, PRESETS
+from restyle.training import loop
+
+AUTO_ENCODER = {"words", "encoder", "style_embeddings", "generators"}
+IDS, STYLES = torch.tensor([[3, 4, 5, 6], [7, 8, 9, 0], [5, 3, 0, 0]]), torch.tensor([0, 1, 2])
+
+
+def untrained(**settings):
+    torch.manual_seed(0)
+    words = Vocabulary.from_corpus(["abcdefghij"], 99).words
+    config = BackInferConfig(styles=list("xyz"), words=words, **toy.SMALL_BACKINFER | settings)
+    return BackInferForStyleTransfer(config)
+
+
+def reached(model, loss):
+    """The parts of the model that get a gradient."""
+    names, weights = zip(*model.named_parameters(), strict=True)
+    gradients = torch.autograd.grad(loss, weights, allow_unused=True, retain_graph=True)
+    pairs = zip(names, gradients, strict=True)
+    return {name.partition(".")[0] for name, found in pairs if found is not None and found.any()}
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+@pytest.mark.parametrize(
+    ("phase", "others"),
+    [
+        ("pretraining", {"language_models", "discriminator"}),
+        ("training", set()),
+        ("back-inference", {"discriminator"}),
+    ],
+)
+def test_each_phase_has_gradients_for_what_it_trains_and_nothing_else(generator, phase, others):
+    model = untrained(generator=generator, attention=False)
+    assert reached(model, model(IDS, STYLES, IDS, phase=phase).loss) == AUTO_ENCODER | others
+    examples = [Example(("a",), (3,), style) for style in range(3)]
+    stage = next(s for s in model.training_stages(examples, PRESETS["paper"]) if s.name == phase)
+    optimised = {id(weight) for group in stage.parameter_groups for weight in group["params"]}
+    parts = {name.partition(".")[0] for name, p in model.named_parameters() if id(p) in optimised}
+    assert parts == AUTO_ENCODER | others
+
+
+def test_the_frozen_parts_come_out_of_each_phase_as_they_went_in(backinfer_dir):
+    states = [
+        BackInferForStyleTransfer.from_pretrained(backinfer_dir / "stages" / name).state_dict()
+        for name in ("guide", *PHASES)
+    ]
+    changed = [
+        {name.partition(".")[0] for name in old if not torch.equal(old[name], new[name])}
+        for old, new in zip(states, states[1:], strict=False)  # noqa: RUF007
+    ]
+    others = [{"language_models", "discriminator"}, set(), {"discriminator"}]
+    assert changed == [AUTO_ENCODER | own for own in others]
+
+
+@pytest.mark.parametrize("attention", [False, True])
+def test_gradients_reach_the_generator_through_the_samples_alone(attention):
+    model = untrained(attention=attention)
+    content = model.encode(SoftWords.of(IDS))
+    sample = model.sample(content, (STYLES + 1) % 3, 0.5)
+    assert reached(model, model.surprisal(sample, STYLES, fixed=True)) == AUTO_ENCODER
+    terms = model._back_inference(content, sample, STYLES, 0.5)
+    assert reached(model, terms["entropy"]) == AUTO_ENCODER
+    assert reached(model, terms["discriminator"]) == {"discriminator"}
+    cut = sample._replace(weights=sample.weights.detach())
+    assert not model.surprisal(cut, STYLES, fixed=True).requires_grad
+
+
+def test_the_temperature_anneals_and_sharpens_the_samples():
+    model = untrained()
+    examples = [Example(("a",), (3,), style) for style in range(3)]
+    stage = list(model.training_stages(examples, PRESETS["paper"]))[2]
+    hot, middle, cold = (stage.schedule(done)["temperature"] for done in (0, 0.5, 1))
+    assert hot > middle > cold
+    content = model.encode(SoftWords.of(IDS))
+    peaks = [model.sample(content, STYLES, t).weights[..., 0].mean() for t in (hot, cold)]
+    assert peaks[0] < peaks[1]
+
+
+def test_eq_8_on_known_numbers():
+    original, transferred = torch.tensor([[0.8, 0.2]]).log(), torch.tensor([[0.3, 0.7]]).log()
+    loss = discriminator_loss(original, transferred, torch.tensor([0]))
+    assert loss.item() == pytest.approx(-math.log(0.8) - math.log(1 - 0.3))
+    assert entropy(torch.zeros(4, 2)).item() == pytest.approx(math.log(2))
+
+
+def test_the_three_variants_differ_as_the_paper_says():
+    plain, fed, several = (untrained(generator=name).generators for name in GENERATORS)
+    assert (len(plain), len(fed), len(several)) == (1, 1, 3)
+    assert fed[0].lstm.input_size == 2 * plain[0].lstm.input_size
+    with pytest.raises(InputError, match="Unknown generator 'gan'"):
+        BackInferConfig(generator="gan")
+
+
+@pytest.mark.parametrize("decoding", ["search", "fast", "paper"])
+def test_a_tiny_model_learns_the_toy_corpus(backinfer, decoding):
+    noun, adjective = toy.HELD_OUT
+    for source, target in [(adjective, "positive"), ("great", "negative")]:
+        result = backinfer(f"The {noun} was {source}.", target_style=target, decoding=decoding)
+        assert result["generated_text"] in [f"The {noun} was {w}." for w in toy.ADJECTIVES[target]]
+
+
+@torch.no_grad()
+def test_beams_are_scored_as_the_generator_scores_them_whatever_the_batch(backinfer):
+    model = backinfer.model
+    texts = ["the soup was bad .", "the room was dirty ."]
+    ids = torch.tensor([model.vocabulary.encode(text.split()) for text in texts])
+    together = beam_search(model, ids, 1, 3)
+    assert [beam.ids for beam in together[1]] == [
+        b.ids for b in beam_search(model, ids[1:], 1, 3)[0]
+    ]
+    assert len({beam.ids for beam in together[0]}) == 3
+    for beam in together[0]:
+        written = SoftWords.of(torch.tensor([beam.ids]))
+        loss = model.reconstruction(model.encode(SoftWords.of(ids[:1])), torch.tensor([1]), written)
+        assert beam.log_prob == pytest.approx(-loss.item() * (len(beam.ids) + 1), abs=1e-3)
+        assert BOUNDARY not in beam.ids
+
+
+def test_paper_decoding_never_asks_the_guide(backinfer):
+    model = copy.deepcopy(backinfer.model)
+    texts, call = list(toy.sentences(["bad"]))[:10], {"target_style": "positive"}
+    model.guide.classifier.weight.detach().neg_()
+    misled = pipeline("style-transfer", model=model)(texts, decoding="paper", **call)
+    usual = backinfer(texts, decoding="paper", **call)
+    assert [r["edits"] for r in misled] == [r["edits"] for r in usual]
+    assert any(r["edits"] for r in usual)
+    with pytest.raises(InputError, match="no strength to set"):
+        backinfer(texts, decoding="paper", strength=0.9, **call)
+
+
+@pytest.mark.parametrize("decoding", ["search", "paper"])
+def test_formatting_protected_spans_and_unknown_words_survive(backinfer, decoding):
+    text = "# Notes\r\n\r\n- The **quinoa** was bad, see <https://example.org/bad>\n" + "x " * 90
+    result = backinfer(text, target_style="positive", decoding=decoding, protect=["was"])
+    assert result["edits"]
+    for part in ("# Notes\r\n\r\n- ", "**quinoa**", "was", "<https://example.org/bad>\n"):
+        assert part in result["generated_text"]
+    assert result["generated_text"].count("x") == text.count("x")
+
+
+def test_alignment_gives_the_written_sentence_as_far_as_locks_allow():
+    vocabulary, rng = Vocabulary.from_corpus(["abcdef"], 99), random.Random(0)
+    for _ in range(200):
+        old, new = (tuple(rng.choices("abcdef", k=rng.randrange(1, 7))) for _ in range(2))
+        free = Sentence(old, (False,) * len(old), 0)
+        assert apply_rewrite(old, align(free, vocabulary.encode(new), vocabulary, False)) == new
+        held = free._replace(locked=tuple(rng.random() < 0.4 for _ in old))
+        assert all(map(held.allows, align(held, vocabulary.encode(new), vocabulary, False)))
+    stranger = Sentence(("a", "zebra", "b"), (False,) * 3, 0)
+    edits = align(stranger, vocabulary.encode("acd"), vocabulary, False)
+    assert edits == (WordEdit(2, 3, ("d",)),)
+
+
+def test_its_fast_tokenizer_is_saved_and_reads_raw_text_as_the_model_does(backinfer):
+    model, text = backinfer.model, "It 's a GREAT soup... 12.5 zebras, didn’t it?"
+    assert model.tokenizer.is_fast
+    assert tuple(model.tokenizer(text).input_ids) == model.vocabulary.encode(split_words(text))
+
+
+def test_dev_scores_are_logged_and_plotted(backinfer_dir):
+    lines = (backinfer_dir / "training_log.jsonl").read_text().splitlines()
+    records = [record for record in map(json.loads, lines) if record["stage"] != "guide"]
+    assert list(dict.fromkeys(record["stage"] for record in records)) == list(PHASES)
+    assert all({"guide_accuracy", "self_bleu", "perplexity"} <= set(r["dev"]) for r in records)
+    assert (backinfer_dir / "training_curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_phase_starts_from_the_one_before_and_a_collapse_is_passed_over_with_a_warning(
+    backinfer_dir, toy_corpus, tmp_path, monkeypatch, capsys
+):
+    scores = iter([(80, 60), (99, 2), (10, 95)])
+
+    def dev_transfer(model, stage, dev):
+        accuracy, bleu = next(scores)
+        figures = {"guide_accuracy": accuracy, "self_bleu": bleu, "perplexity": 9}
+        return figures | {"balance": restyle.training.dev_scores.balance(accuracy, bleu)}
+
+    monkeypatch.setattr(loop, "dev_transfer", dev_transfer)
+    skipped = dict.fromkeys(["guide_epochs", "pretraining_epochs", "training_epochs"], 0)
+    model = restyle.train(
+        toy_corpus,
+        tmp_path,
+        start_from=backinfer_dir / "stages/training",
+        settings=skipped | {"evaluations": 3},
+        max_steps=3,
+    )
+    assert capsys.readouterr().err.count("the model has collapsed") == 1
+    assert "| back-inference | 1 |" in model.card

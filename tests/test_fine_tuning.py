@@ -1,0 +1,82 @@
+import datasets
+import pytest
+import torch
+import toy
+from transformers import AutoModel, Trainer, TrainingArguments, pipeline
+
+import restyle
+from restyle.core.errors import InputError
+
+NEW_STYLES = {"meh": ["average", "okay", "plain"], "positive": toy.ADJECTIVES["positive"]}
+ROWS = [{"text": t, "style": s} for s, words in NEW_STYLES.items() for t in toy.sentences(words)]
+
+
+@pytest.fixture(params=["tiny_model_dir", "backinfer_dir"])
+def start(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_from_learns_new_styles_and_words_and_inherits_terms(start, settings_for, tmp_path):
+    model = AutoModel.from_pretrained(start)
+    model.config.update({"license": "cc-by-4.0", "terms": ["Credit the soup kitchen."]})
+    model.save_pretrained(tmp_path / "start")
+    settings = settings_for[model.config.model_type.removeprefix("restyle-")]
+    tuned = restyle.train(
+        datasets.Dataset.from_list(ROWS),
+        tmp_path / "out",
+        start_from=tmp_path / "start",
+        settings={key: value for key, value in settings.items() if key != "backbone"},
+        license="mit",
+    )
+    assert tuned.config.styles == ["meh", "positive"]
+    result = pipeline("style-transfer", model=tuned)("The soup was great.", target_style="meh")
+    assert result["generated_text"] in [f"The soup was {word}." for word in NEW_STYLES["meh"]]
+    for part in ("license: mit", "Credit the soup kitchen.", "licensed as cc-by-4.0"):
+        assert part in tuned.card
+
+
+def test_from_pretrained_keeps_a_styles_weights_under_its_name(start):
+    old = AutoModel.from_pretrained(start)
+    new = AutoModel.from_pretrained(start, styles=["positive", "meh", "negative"])
+    assert torch.equal(new.style_embeddings.weight[[2, 0]], old.style_embeddings.weight)
+    torch.testing.assert_close(new.encoder.state_dict(), old.encoder.state_dict())
+
+
+def test_the_stock_trainer_trains_and_resumes(start, tmp_path):
+    data = datasets.Dataset.from_list(ROWS).class_encode_column("style")
+
+    def trained(name, **options):
+        model = AutoModel.from_pretrained(start, styles=list(NEW_STYLES))
+        arguments = TrainingArguments(
+            tmp_path / name,
+            max_steps=8,
+            save_steps=4,
+            logging_steps=4,
+            learning_rate=3e-3,
+            remove_unused_columns=False,
+            use_cpu=True,
+        )
+        collator = restyle.DataCollatorForStyleTransfer(model, data)
+        trainer = Trainer(model, arguments, collator, train_dataset=data)
+        trainer.train(**options)
+        return trainer
+
+    unbroken = trained("a")
+    before = AutoModel.from_pretrained(start, styles=list(NEW_STYLES)).state_dict()
+    after = unbroken.model.state_dict()
+    changed = {
+        name.partition(".")[0] for name in after if not torch.equal(after[name], before[name])
+    }
+    assert changed >= {"encoder", "style_embeddings", "guide"}
+    resumed = trained("b", resume_from_checkpoint=str(tmp_path / "a/checkpoint-4"))
+    torch.testing.assert_close(resumed.model.state_dict(), after)
+    pipe = pipeline("style-transfer", model=str(tmp_path / "b/checkpoint-8"))
+    assert pipe("The soup was good.", target_style="meh")["target_style"] == "meh"
+
+
+def test_the_collator_says_what_is_missing(pipe):
+    collator = restyle.DataCollatorForStyleTransfer(pipe.model)
+    with pytest.raises(InputError, match="remove_unused_columns=False"):
+        collator([{}])
+    with pytest.raises(InputError, match="Unknown style 'meh'"):
+        collator(ROWS[:1])

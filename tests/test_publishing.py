@@ -1,0 +1,153 @@
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import toy
+from hub import OWNER, TOKEN, Hub
+from huggingface_hub import ModelCard, constants
+from markdown_it import MarkdownIt
+from transformers import AutoModel, pipeline
+
+import restyle
+from restyle.__main__ import main
+
+TEXTS = ["The coffee was AWFUL.", "Rude staff and a dirty room!"]
+# Everything that restyle installs beyond torch, transformers and their own requirements.
+ABSENT = "restyle accelerate datasets evaluate matplotlib openpyxl pandas pyarrow sacrebleu scipy sklearn"
+WITHOUT_RESTYLE = f"""
+import json, sys
+sys.modules.update(dict.fromkeys({ABSENT.split()!r}))
+from transformers import pipeline
+for source in sys.argv[2:]:
+    pipe = pipeline("style-transfer", model=source, trust_remote_code=True)
+    print(json.dumps(pipe({TEXTS!r}, target_style="positive")))
+exec(sys.argv[1])
+"""
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    server = Hub()
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    settings = {"HF_ENDPOINT": server.url, "HF_TOKEN": TOKEN, "HF_HUB_DISABLE_XET": "1"}
+    for name, value in (settings | {"NO_PROXY": "127.0.0.1"}).items():
+        monkeypatch.setenv(name, value)
+    # The client read its settings when it was imported.
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "ENDPOINT", server.url)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+    monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def snippet(markdown):
+    return re.search(r"```python\n(.*?)```", markdown, re.DOTALL)[1]
+
+
+def test_folders_and_published_models_load_without_restyle(
+    hub, pipe, backinfer, tiny_model_dir, backinfer_dir, tmp_path, tmp_path_factory
+):
+    assert main(["publish", str(tiny_model_dir), "team/rlm"]) == 0
+    backinfer.model.push_to_hub("backinfer", private=True)
+    assert hub.commits == ["team/rlm", f"{OWNER}/backinfer"]
+    assert hub.private == {"team/rlm": False, f"{OWNER}/backinfer": True}
+    for files in hub.files.values():
+        assert {"model.safetensors", "tokenizer.json", "README.md", "restyle_entry.py"} <= set(
+            files
+        )
+        assert not any(str(tmp_path_factory.getbasetemp()).encode() in c for c in files.values())
+
+    usage = snippet(hub.files[f"{OWNER}/backinfer"]["README.md"].decode())
+    sources = [tiny_model_dir, backinfer_dir, *hub.commits]
+    env = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", WITHOUT_RESTYLE, usage, *sources], env=env
+    )
+    *results, from_the_card = printed.decode().splitlines()
+    expected = [own(TEXTS, target_style="positive") for own in (pipe, backinfer)]
+    assert list(map(json.loads, results)) == expected * 2
+    assert "'target_style': 'positive'" in from_the_card
+
+    model = AutoModel.from_pretrained("team/rlm", cache_dir=tmp_path / "cache")
+    assert type(model) is restyle.RLMForStyleTransfer
+
+
+def test_a_dry_run_lists_the_files_and_needs_no_token(hub, tiny_model_dir, monkeypatch, capsys):
+    monkeypatch.delenv("HF_TOKEN")
+    assert main(["publish", str(tiny_model_dir), "team/model", "--dry-run"]) == 0
+    assert {"model.safetensors", "README.md", "config.json"} <= set(capsys.readouterr().out.split())
+    assert not hub.private
+
+
+@pytest.mark.parametrize(
+    ("token", "drop_at", "message"),
+    [
+        ("", None, "needs a token"),
+        ("hf_read", None, "403: This token may only read."),
+        (TOKEN, "/repos/create", "connection to the Hub failed"),
+        (TOKEN, "/commit/", "connection to the Hub failed"),
+    ],
+)
+def test_failures_get_one_line(hub, tiny_model_dir, monkeypatch, capsys, token, drop_at, message):
+    monkeypatch.setenv("HF_TOKEN", token)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    hub.drop_at = drop_at
+    assert main(["publish", str(tiny_model_dir), "team/model"]) == 2
+    assert message in capsys.readouterr().err.splitlines()[-1]
+    assert not hub.commits
+
+
+def test_a_private_upload_never_goes_to_a_public_repository(hub, tiny_model_dir, capsys):
+    hub.private["team/model"] = False
+    assert main(["publish", str(tiny_model_dir), "team/model", "--private"]) == 2
+    assert "is public" in capsys.readouterr().err
+    assert not hub.commits
+
+
+def test_the_card_has_results_and_quotes_the_corpus_only_when_asked(tiny_settings, tmp_path):
+    tail = "<img src=x> [a](https://example.org) | **b** `c`"
+    names = {"negative": "<b>bad</b> | ```", "positive": "good"}
+    rows = [
+        (f"{t[:-1]} {tail}", names[s]) for s, a in toy.ADJECTIVES.items() for t in toy.sentences(a)
+    ]
+    data = pd.DataFrame(rows, columns=["text", "style"])
+    options = {"settings": tiny_settings, "max_steps": 1, "license": "mit", "raw": True}
+    quiet, quoting = (
+        ModelCard(restyle.train(data, tmp_path / str(count), card_examples=count, **options).card)
+        for count in (0, 2)
+    )
+    assert quiet.data.license == "mit"
+    assert {result.metric_name for result in quiet.data.eval_results} == {"ACC", "S-BLEU"}
+    assert "fake reviews" in quiet.text
+    assert "img" not in quiet.text
+    page = MarkdownIt().enable("table").render(quoting.text)
+    assert "&lt;img src=x&gt; [a](https://example.org) | **b** `c`" in page
+    assert not re.search(r"<(img|a|b|strong)\b", page)
+
+
+def test_the_tutorial(hub, tiny_settings, tmp_path, monkeypatch, capsys):
+    tutorial = (Path(__file__).parent.parent / "docs/tutorial.md").read_text(encoding="utf-8")
+    rows = [(text, style) for style, a in toy.ADJECTIVES.items() for text in toy.sentences(a)]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    pd.DataFrame(rows, columns=["Comment", "Mood"]).to_excel("feedback.xlsx", index=False)
+    small = ["--set", *(f"{key}={value}" for key, value in tiny_settings.items())]
+    commands = re.findall(r"^restyle (.*)", tutorial.replace("\\\n", ""), re.MULTILINE)
+    assert {command.split()[0] for command in commands} == {"train", "transfer", "publish"}
+    for command in commands:
+        assert main(shlex.split(command) + small * command.startswith("train")) == 0
+    assert "On 39 dev sentences: ACC" in capsys.readouterr().err
+    names = {}
+    exec(snippet(tutorial), names)
+    assert names["result"]["status"] == "rewritten"
+    assert isinstance(names["pipe"], type(pipeline("style-transfer", model="my-model")))
