@@ -19,6 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="sentiment")
+    parser.add_argument("--decoding")
     parser.add_argument("--rows", type=int, help="only the first rows (default: all)")
     args = parser.parse_args()
     pipe, rows = load_pipeline(args.model), dev_rows(args.data)[: args.rows]
@@ -27,7 +28,7 @@ def main() -> None:
         chunk, results = rows[start : start + CHUNK], {}
         for size in seconds:
             began = time.perf_counter()
-            found = pipe(chunk, batch_size=size)
+            found = pipe(chunk, batch_size=size, decoding=args.decoding)
             seconds[size] += time.perf_counter() - began
             results[size] = [(result["generated_text"], result["status"]) for result in found]
         same += sum(a == b for a, b in zip(*results.values(), strict=True))

@@ -20,10 +20,12 @@ PAPER = {"decoding": "paper"}
 # Name: call options, changes to the model's config.
 SETTINGS = {
     "search": ({}, {}),
+    "fast": ({"decoding": "fast"}, {}),
+    "dev-review": ({}, {}),
     "search-cased": ({}, {}),
     "search-no-insertion": ({}, {"max_span_words": 1}),
     "search-no-deletion": ({}, {"allow_deletion": False}),
-    **{f"dev-strength-{s}": ({"strength": s}, {}) for s in (0, 0.1, 0.25, 0.5, 0.75, 1)},
+    **{f"strength-{s}": ({"strength": s}, {}) for s in (0.1, 0.25, 0.75, 1)},
     **{f"paper-k{k}": (PAPER | {"num_candidates": k}, {}) for k in (1, 3, 5, 10)},
     "paper-no-reconstruction": (PAPER, {"reconstruction_weight": 0.0}),
     "paper-no-prior": (PAPER, {"style_prior_weight": 0.0}),
@@ -35,7 +37,7 @@ SETTINGS = {
 
 def run_settings(data: Path, model: str, only: list[str]) -> None:
     pipe = load_pipeline(model)
-    remember_encodings(pipe.model)
+    remember_encodings(pipe.model.for_decoding())
     config = pipe.model.config
     for name, (options, changes) in SETTINGS.items():
         if name.startswith(tuple(only)) and not (FOLDER / f"{name}.jsonl").exists():

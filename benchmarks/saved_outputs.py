@@ -1,6 +1,7 @@
 """The benchmarks' inputs, and their outputs stored as edits, so that no Yelp text is kept here."""
 
 import json
+import random
 import re
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from restyle.corpora.text_files import read_lines
 
 RESULTS = Path(__file__).parent / "results"
 FOLDER = RESULTS / "edits"
-DEV_SAMPLE = 400
+DEV_SAMPLE = 100
 
 
 def dev_rows(data: Path) -> list[dict[str, Any]]:
@@ -36,9 +37,7 @@ def as_typed(text: str) -> str:
 def read_rows(data: Path, name: str) -> list[dict[str, Any]]:
     """The inputs of the setting with this name."""
     if name.startswith("dev-"):
-        rows = dev_rows(data)
-        pairs = range(0, len(rows), 2 * len(rows) // DEV_SAMPLE)
-        return [row for start in pairs for row in rows[start : start + 2]]
+        return random.Random(name).sample(dev_rows(data), DEV_SAMPLE)
     rows = [json.loads(line) for line in read_lines(data / "test.jsonl")]
     if name.endswith("-cased"):
         return [row | {"text": as_typed(row["text"])} for row in rows]

@@ -108,7 +108,9 @@ def time_sentiment(rows: Rows, rounds: int) -> None:
         latency = statistics.median(1000 / rate(system, [row]) for row in singles)
         ratio = f"{statistics.median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
         table.append([name, f"{statistics.median(rates[name]):.1f}", ratio, f"{latency:.0f}"])
-    print_table("sentiment", ["System", "Sentences/s", "Against flan-t5-base", "One sentence, ms"], table)
+    print_table(
+        "sentiment", ["System", "Sentences/s", "Against flan-t5-base", "One sentence, ms"], table
+    )
 
 
 def time_fresh_processes(rows: Rows) -> None:
@@ -122,7 +124,11 @@ def time_fresh_processes(rows: Rows) -> None:
 
 def time_clean_traffic(data: Path, rounds: int) -> None:
     """The references of the dev and test sets stand for clean messages. None comes twice."""
-    pairs = [json.loads(line) for n in ("dev", "test") for line in (data / f"{n}.jsonl").open(encoding="utf-8")]
+    pairs = [
+        json.loads(line)
+        for n in ("dev", "test")
+        for line in (data / f"{n}.jsonl").open(encoding="utf-8")
+    ]
     clean = list(dict.fromkeys(text for pair in pairs for text in pair["references"]))
     toxic = [pair["text"] for pair in pairs][: round(len(clean) * (1 - CLEAN_SHARE) / CLEAN_SHARE)]
     rows = [{"text": text, "target_style": "neutral"} for text in clean + toxic]

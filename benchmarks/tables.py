@@ -1,6 +1,7 @@
 """Print the tables of docs/results.md from the saved outputs.
 
     python benchmarks/tables.py DATA/yelp
+    python benchmarks/tables.py DATA/detox --only detox
 
 It reads what the other scripts left in benchmarks/results, and runs none of our models.
 """
@@ -11,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from saved_outputs import FOLDER, RESULTS, load_outputs, read_rows
+from saved_outputs import RESULTS, load_outputs, read_rows
 
 from restyle.metrics.examples import Example
 from restyle.metrics.scorer import Scorer
@@ -54,7 +55,7 @@ class Tables:
         return self.scorer.score(self.examples(names[0]), outputs).records[:-1]
 
     def comparison(self) -> None:
-        ours = self.score("search", "paper-k5", "paper-every-word")
+        ours = self.score("search", "fast", "paper-k5", "paper-every-word")
         published = map(json.loads, (RESULTS / "published.jsonl").read_text().splitlines())
         records = [*ours, *sorted(published, key=lambda record: -record["JOINT"])]
         print_table("Systems", ["System", *MAIN], (unstarred(r, MAIN) for r in records))
@@ -100,11 +101,10 @@ class Tables:
         print_table("Mutual-information terms", header, rows)
 
     def strength(self) -> None:
-        names = [path.stem for path in FOLDER.glob("dev-strength-*.jsonl")]
-        names.sort(key=lambda name: float(name.rpartition("-")[2]))
+        names = ["strength-0.1", "strength-0.25", "search", "strength-0.75", "strength-1"]
         columns = ["ACC", "ACC-SST2", "S-BLEU", "PPL", "JOINT"]
         rows = (unstarred(record, columns) for record in self.score(*names))
-        print_table("Strength, on dev", ["Strength", *columns], rows)
+        print_table("Strength", ["Strength", *columns], rows)
 
     def statuses(self) -> None:
         texts, statuses = load_outputs(self.data, "search")
@@ -130,6 +130,16 @@ class Tables:
         header = ["Row", *SHORT, "Steps", "Minutes", "Discriminator", "Post-fit"]
         print_table("The back-inference paper's tables 1 and 5", header, rows)
 
+    def auto_encoder(self) -> None:
+        records = self.score("sentiment-backinfer-paper", "sentiment-backinfer-search")
+        print_table(
+            "sentiment-backinfer", ["Decoding", *MAIN], (unstarred(r, MAIN) for r in records)
+        )
+
+    def detox(self) -> None:
+        records = self.score("detox-search", "detox-fast")
+        print_table("detox", ["Decoding", *SHORT], (unstarred(r, SHORT) for r in records))
+
 
 def main() -> None:
     parts = [
@@ -143,7 +153,7 @@ def main() -> None:
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=[*parts, "detox"], default=parts)
     args = parser.parse_args()
     tables = Tables(args.data)
     for part in args.only:

@@ -33,6 +33,12 @@ def _publishing(module: str) -> Any:
     return importlib.import_module(f"..publishing.{module}", __package__)
 
 
+def file_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Those arguments of `from_pretrained` that say where a model's files are."""
+    access = {key: given[key] for key in _ACCESS_OPTIONS if key in given}
+    return access | {key: given[key] for key in _LOCATION_OPTIONS if given.get(key)}
+
+
 def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
@@ -127,7 +133,7 @@ class CheckpointedModel(PreTrainedModel):
     ) -> Self | tuple[Self, dict[str, Any]]:
         source = os.fspath(pretrained_model_name_or_path)
         access = {key: kwargs[key] for key in _ACCESS_OPTIONS if key in kwargs}
-        where = access | {key: kwargs[key] for key in _LOCATION_OPTIONS if kwargs.get(key)}
+        where = file_options(kwargs)
         wants_info = kwargs.pop("output_loading_info", False)
         kwargs.update(output_loading_info=True, ignore_mismatched_sizes=True)
         try:

@@ -59,7 +59,9 @@ class Guide(nn.Module):
         return result
 
     def logits(self, word_ids: Tensor) -> Tensor:
-        return self._classify(self.embeddings(word_ids), word_ids != PAD, self.training, lambda w: w)
+        return self._classify(
+            self.embeddings(word_ids), word_ids != PAD, self.training, lambda w: w
+        )
 
     def mixture_logits(self, word_ids: Tensor, weights: Tensor, present: Tensor) -> Tensor:
         """For (batch, words, candidates) mixtures of words, with gradients for `weights` alone."""

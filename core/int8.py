@@ -24,12 +24,13 @@ class Int8Linear(nn.Module):
         self.weight, self.bias = linear.weight, linear.bias
         weight = linear.weight.detach()
         self.scales = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
+        self.offsets = torch.zeros(()) if linear.bias is None else linear.bias.detach()
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         levels = (weight / self.scales.unsqueeze(1)).round_().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1])
+        rows = inputs.detach().reshape(-1, inputs.shape[-1])
         steps = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(INPUT_LEVELS)
         # The conversion rounds down, hence the half. By way of int16 it is vectorised.
         levels = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16).to(torch.uint8)
@@ -38,9 +39,7 @@ class Int8Linear(nn.Module):
         sums = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling
         )
-        sums.mul_(steps)
-        if self.bias is not None:
-            sums.add_(self.bias)
+        torch.addcmul(self.offsets, sums, steps, out=sums)
         return sums.view(*inputs.shape[:-1], len(self.scales))
 
 

@@ -1,5 +1,6 @@
 """The interface through which the pipeline, the training loop and the metrics use any model."""
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self, TypeVar
@@ -11,7 +12,7 @@ from torch import Tensor
 from .adapters import merged_state_dict
 from .adapting import carry_over
 from .assessment import Assessor
-from .checkpoints import CheckpointedModel
+from .checkpoints import CheckpointedModel, file_options
 from .configuration_base import StyleTransferConfig
 from .errors import InputError
 from .guide import Guide
@@ -54,6 +55,14 @@ class StyleTransferModel(CheckpointedModel):
         **kwargs: Any,
     ) -> Any:
         """With `styles`, the model is made ready to be fine-tuned on those instead of its own."""
+        given = kwargs.get("config")
+        if styles is None and isinstance(given, StyleTransferConfig):
+            # AutoModel has already put its `styles` argument into the config.
+            source = pretrained_model_name_or_path
+            saved = given.get_config_dict(source, **file_options(kwargs))[0].get("styles")
+            if saved and saved != list(given.styles):
+                styles, kwargs["config"] = given.styles, copy.deepcopy(given)
+                kwargs["config"].styles = saved
         loaded: Any = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         if styles is None:
             return loaded

@@ -44,7 +44,7 @@ class DecodingOptions:
     strength: float = 0.5
     num_rewrites: int = 1
     raw: bool = False
-    batch_size: int = 64
+    batch_size: int = 256
 
     @property
     def style_factor(self) -> float:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .modeling_backinfer import BackInferForStyleTransfer
 
 SEARCH_BEAMS = 8
-# How `search` weighs a beam's style and the words that it changes, in nats. Tuned on Yelp dev.
+# How `search` weighs a beam's style and the words that it changes, in nats.
 STYLE_WEIGHT = 1.5
 STYLE_GOAL = 2.0
 CHANGE_COST = 0.7

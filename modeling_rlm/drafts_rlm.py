@@ -27,10 +27,15 @@ class Draft:
     sentence: Sentence
     ids: tuple[int, ...]
     clauses: list[Span]
-    scores: dict[Fills, float]
-    """Every version that has been scored in full."""
+    source: int
+    """The style that the sentence is taken to have had."""
+    scores: dict[Fills, float] = field(default_factory=dict)
+    """Of every version that has been read whole."""
+    log_probs: dict[Fills, float] = field(default_factory=dict)
+    confirmed: dict[Fills, float] = field(default_factory=dict)
+    """The final scores of the best versions."""
     fills: Fills = ()
-    """The best of them."""
+    """The very best."""
 
     def text(self, fills: Iterable[Fill], within: Span | None = None) -> tuple[int, ...]:
         """The sentence, or one clause of it, after these edits."""

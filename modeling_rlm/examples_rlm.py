@@ -27,6 +27,7 @@ NUM_COUNTERPARTS = 12
 # How often a pair shows its own edits, and the longest that it can: the words out, and those in.
 PAIRED_SHARE = 0.85
 LONGEST_EDIT = (4, 3)
+WIDENED_SHARE = 0.3
 
 
 class SlotCollator:
@@ -115,7 +116,8 @@ class SlotCollator:
     ) -> tuple[Sequence[int], list[int], list[int]]:
         paired = example.source and rng.random() < PAIRED_SHARE
         if paired and (slots := self._paired_slots(example)):
-            return self._labelled(example.source or (), slots)
+            source = example.source or ()
+            return self._labelled(source, _widened(source, slots, rng))
         slots = self._slots(example, rng)
         words = list(example.words)
         # While decoding, the rest of the sentence is still in the old style. The model has to
@@ -155,3 +157,21 @@ class SlotCollator:
             prompt = [words[index]]
         masked = [*words[:index], SLOT, *words[index + 1 :]]
         return self.prompts(masked, prompt), example.ids[index]
+
+
+def _widened(words: Sequence[str], slots: list[WordEdit], rng: random.Random) -> list[WordEdit]:
+    """Now and then a slot takes in a word beside it, which its fill has to bring back.
+
+    Decoders try such slots too, and a model that never saw one would leave any of them empty.
+    """
+    if rng.random() >= WIDENED_SHARE:
+        return slots
+    number, leftwards = rng.randrange(len(slots)), rng.random() < 0.5
+    start, end, new = slots[number]
+    index = start - 1 if leftwards else end
+    taken = any(slot.start <= index < slot.end for slot in slots)
+    if taken or not 0 <= index < len(words) or is_punctuation(words[index]):
+        return slots
+    new = (words[index], *new) if leftwards else (*new, words[index])
+    wider = WordEdit(min(start, index), max(end, index + 1), new)
+    return [*slots[:number], wider, *slots[number + 1 :]]

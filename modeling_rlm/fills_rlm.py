@@ -26,6 +26,8 @@ OPENED_WORDS = 3
 LEAST_OPENING = -6.0
 # A phrase is read on only if it promises to come within this many nats of the best single word.
 CONTINUING_MARGIN = 6.0
+# Tables over the whole vocabulary stay in the processor's cache for this many slots.
+SLOT_BATCH = 96
 
 
 class Word(NamedTuple):
@@ -66,9 +68,11 @@ class FillProposer:
         for group, own in zip(groups, asked, strict=True):
             draft = group[0].draft
             made = [WordEdit(f.start, f.end, tuple(names[w] for w in f.ids)) for f in draft.fills]
-            sites = [(site, lot) for site, lot in zip(group, own, strict=True) if site.openings]
+            sites = [(s, lot) for s, lot in zip(group, own, strict=True) if s.openings or lot]
             for k in range(max(map(len, own))):
-                shown = [lot[k] if k < len(lot) else site.openings[0] for site, lot in sites]
+                shown = [
+                    lot[k] if k < len(lot) else (site.openings or lot)[0] for site, lot in sites
+                ]
                 masks = [WordEdit(*o.span, (*(names[w] for w in o.ids), SLOT)) for o in shown]
                 row = prompts(apply_rewrite(draft.sentence.words, sorted(made + masks)))
                 passes.append((draft.sentence.target, *row))
@@ -78,10 +82,19 @@ class FillProposer:
                 slots += [(site, lot[k]) for site, lot in seen if k < len(lot)]
         if not slots:
             return
-        found = self._words(slots, self.reader.fuse(passes)[wanted])
+        fused = self.reader.fuse(passes)[wanted]
+        found = (
+            words
+            for first in range(0, len(slots), SLOT_BATCH)
+            for words in self._words(
+                slots[first : first + SLOT_BATCH], fused[first : first + SLOT_BATCH]
+            )
+        )
         for (site, opening), (words, empty) in zip(slots, found, strict=True):
-            if self.model.config.allow_deletion and not opening.ids:
-                site.fills.append(Fill(*opening.span, (), opening.score + self.settings.fit_weight * empty))
+            if self.model.config.allow_deletion and not opening.ids and range(*opening.span):
+                site.fills.append(
+                    Fill(*opening.span, (), opening.score + self.settings.fit_weight * empty)
+                )
             self._extend(site, opening, words)
 
     def _words(
@@ -96,7 +109,9 @@ class FillProposer:
         nearness = self.costs.nearness(distinct.tolist())
         present = old != PAD
         worth = self.costs.stakes[targets.unsqueeze(1), old]
-        worth = (worth + settings.nearness_weight / present.sum(1, keepdim=True)) * present
+        worth = (
+            worth + settings.nearness_weight / present.sum(1, keepdim=True).clamp(min=1)
+        ) * present
         writing = self.costs.writing[targets]
         ranking = functional.embedding_bag(places, nearness, per_sample_weights=worth, mode="sum")
         ranking.add_(writing).add_(log_probs, alpha=settings.fit_weight)
@@ -125,17 +140,14 @@ class FillProposer:
             phrases = [self._after(opening, word, word.opening, last=False) for word in likely]
             phrases = heapq.nlargest(self.effort.openers, phrases, key=_promise)
             site.phrases += phrases
-            if not opening.ids:
+            if not opening.ids and range(*opening.span):
                 site.best_promise = max([site.best_promise, *map(_promise, ended)])
-                ended += self._guesses(phrases, best)
-                start = opening.span[0]
-                site.fills += [
-                    self.costs.insertion(start, word.id, self.settings.fit_weight * word.opening + word.writing)
-                    for word in likely
-                    if word.writing > 0 or any(word.id == phrase.ids[0] for phrase in phrases)
-                ]
+                if not self.effort.continuations:
+                    ended += self._guesses(phrases, best)
         old = site.draft.ids[slice(*opening.span)]
-        site.fills += [Fill(*o.span, o.ids, o.score + sum(o.nearness)) for o in ended if o.ids != old]
+        site.fills += [
+            Fill(*o.span, o.ids, o.score + sum(o.nearness)) for o in ended if o.ids != old
+        ]
 
     def _guesses(self, phrases: Sequence[Opening], best: Sequence[Word]) -> list[Opening]:
         """With no further pass: a word that can end the slot may follow an opener too."""

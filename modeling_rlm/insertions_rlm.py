@@ -1,29 +1,31 @@
 """Proposing a word that turns a clause round, like "not", without a pass of the encoder."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 
 from ..core.batching import pad
-from .drafts_rlm import Site
+from .drafts_rlm import Fill, Site
 from .fluency_rlm import FluencyModel
 from .word_costs_rlm import WordCosts
 
 WORDS_FOR_EACH_GAP = 2
+# The fluency model reads the result too, so what it expects counts for less than the RLM's fit.
+EXPECTATION_WEIGHT = 0.9
 
 
-def add_insertions(
+def insertions(
     groups: Sequence[Sequence[Site]], fluency: FluencyModel, costs: WordCosts, count: int
-) -> None:
-    """Give each site the target style's commonest words, where the fluency model expects them."""
+) -> Iterator[list[Fill]]:
+    """For each site, the target style's commonest words, where the fluency model expects them."""
     drafts, device = [sites[0].draft for sites in groups], costs.turning.device
     targets = torch.tensor([draft.sentence.target for draft in drafts], device=device)
     features, _ = fluency.features(pad([draft.ids for draft in drafts]).to(device), targets)
     words = costs.turning[targets]
     logits = features @ fluency.decoder.weight[words].mT + fluency.decoder.bias[words].unsqueeze(1)
     writing = costs.writing[targets.unsqueeze(1), words].unsqueeze(1)
-    best = (costs.settings.fit_weight * logits.float().clamp(max=0) + writing).topk(WORDS_FOR_EACH_GAP)
+    best = (EXPECTATION_WEIGHT * logits.float().clamp(max=0) + writing).topk(WORDS_FOR_EACH_GAP)
     found = zip(groups, words.tolist(), best.values.tolist(), best.indices.tolist(), strict=True)
     for sites, own, scores, indices in found:
         for site in sites:
@@ -33,4 +35,4 @@ def add_insertions(
                 for score, index in zip(scores[gap], indices[gap], strict=True)
             ]
             chosen = heapq.nlargest(count, options)
-            site.fills += [costs.insertion(gap, word, score) for score, gap, word in chosen]
+            yield [costs.insertion(gap, (word,), score) for score, gap, word in chosen]

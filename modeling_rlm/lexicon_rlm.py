@@ -29,10 +29,20 @@ class Lexicon:
     def __init__(self, model: "RLMForStyleTransfer", examples: Sequence[Example]) -> None:
         self.model, self.prompts = model, model.prompt_encoder()
         self.table = model.encoder.get_input_embeddings().weight.detach().float().cpu()
-        rows = mean_rows(self.table, map(self.prompts.pieces, model.config.words))
-        self.centre = rows.mean(0)
-        self.vectors = functional.normalize(rows - self.centre)
+        self.centre = self._rows(model.config.words).mean(0)
+        self.vectors = self._features(model.config.words)
         self.weights = _fit(self.vectors, model.guide.counts(examples))
+
+    def _rows(self, words: Sequence[str]) -> Tensor:
+        return mean_rows(self.table, map(self.prompts.pieces, words))
+
+    def _features(self, words: Sequence[str]) -> Tensor:
+        """A word's direction and, where that may be the style, its case."""
+        vectors = functional.normalize(self._rows(words) - self.centre)
+        if self.model.config.lowercase:
+            return vectors
+        cases = torch.tensor([[word.islower(), word.istitle(), word.isupper()] for word in words])
+        return functional.normalize(torch.cat([vectors, cases], 1))
 
     def prior(self) -> Tensor:
         """(words, styles): the share of each word's uses that each style is expected to have."""
@@ -44,8 +54,7 @@ class Lexicon:
         strangers = self._strangers()
         if not strangers:
             return {}
-        rows = mean_rows(self.table, map(self.prompts.pieces, strangers))
-        vectors = functional.normalize(rows - self.centre)
+        vectors = self._features(strangers)
         logits = vectors @ self.weights
         marked = (logits.amax(1) - logits.amin(1) >= least).nonzero()[:, 0]
         table = model.guide.log_frequency.float().cpu()

@@ -6,6 +6,7 @@ once. Whole sentences are then compared, and the best one goes on. `fast` only l
 
 import dataclasses
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, distin
 from ..core.vocabulary import PAD
 from .drafts_rlm import Draft, Fill, Fills, Opening, Site, Span
 from .fills_rlm import FillProposer
-from .insertions_rlm import add_insertions
+from .insertions_rlm import insertions
 from .search_scores_rlm import SearchScorer
 from .search_settings_rlm import FAST, SEARCH, SearchSettings
 from .slots_rlm import SlotReader
@@ -47,23 +48,38 @@ class SearchDecoder:
         self.assessor = self.scorer.assessor
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
-        drafts = [
-            Draft(s, self.model.vocabulary.encode(s.words), self._clauses(s), {}) for s in sentences
-        ]
+        drafts = self._drafts(sentences)
         self.scorer.score([(draft, ()) for draft in drafts])
+        self.scorer.confirm(drafts, 1)
         active = drafts
         for _ in range(self.effort.rounds):
             if not (groups := self._sites(active)):
                 break
             self._propose(groups)
             self._combine(groups)
-            active = []
-            for draft in (sites[0].draft for sites in groups):
-                best = max(draft.scores, key=draft.scores.__getitem__)
+            edited, active = [sites[0].draft for sites in groups], []
+            self.scorer.confirm(
+                edited, max(self.effort.confirmed, 2 * self.options.num_rewrites - 2)
+            )
+            for draft in edited:
+                best = max(draft.confirmed, key=draft.confirmed.__getitem__)
                 if best != draft.fills:
                     draft.fills = best
                     active.append(draft)
         return [self._rewrites(draft) for draft in drafts]
+
+    def _drafts(self, sentences: Sequence[Sentence]) -> list[Draft]:
+        rows = [self.model.vocabulary.encode(sentence.words) for sentence in sentences]
+        likeliest = self.model.guide.log_odds(rows).topk(2).indices.tolist()
+        return [
+            Draft(
+                sentence,
+                ids,
+                self._clauses(sentence),
+                second if first == sentence.target else first,
+            )
+            for sentence, ids, (first, second) in zip(sentences, rows, likeliest, strict=True)
+        ]
 
     def _clauses(self, sentence: Sentence) -> list[Span]:
         """Where punctuation may be edited, it can't be what parts a sentence."""
@@ -80,18 +96,22 @@ class SearchDecoder:
         for draft in drafts:
             whole = next(odds)
             own = {clause: next(odds) for clause in draft.clauses}
-            # After a first edit, only what is clearly wrong is worth another pass.
-            limit = settings.open_below + settings.clause_goal - bool(draft.fills)
-            clauses = [c for c, value in own.items() if value < limit or self._has_marker(draft, c)]
-            if not clauses and (not draft.fills or whole < settings.sentence_goal - 2):
+            slack = self.effort.leniency * bool(draft.fills)
+            clauses = [
+                clause
+                for clause, value in own.items()
+                if value < settings.open_below + settings.clause_goal - slack
+                or self._has_marker(draft, clause, slack)
+            ]
+            if not clauses and (not draft.fills or whole < settings.sentence_goal - 1 - slack):
                 clauses = [min(own, key=own.__getitem__)]
             if clauses:
                 groups.append([Site(draft, clause) for clause in clauses])
         return groups
 
-    def _has_marker(self, draft: Draft, clause: Span) -> bool:
+    def _has_marker(self, draft: Draft, clause: Span, slack: float) -> bool:
         leanings = self.assessor.leanings[draft.sentence.target]
-        least = self.model.config.marker_threshold + 1
+        least = self.model.config.marker_threshold + (1 + slack) / 2
         return any(
             leanings[draft.ids[i]] > least
             and not draft.sentence.locked[i]
@@ -113,8 +133,10 @@ class SearchDecoder:
     def _may_make(self, site: Site, fill: Fill) -> bool:
         draft = site.draft
         edit = WordEdit(fill.start, fill.end, ("",) * len(fill.ids))
-        return draft.sentence.allows(edit) and (
-            not draft.fills or draft.is_free(fill.start, fill.end)
+        return (
+            fill.score > -math.inf
+            and draft.sentence.allows(edit)
+            and (not draft.fills or draft.is_free(fill.start, fill.end))
         )
 
     def _propose(self, groups: Sequence[Sequence[Site]]) -> None:
@@ -129,9 +151,25 @@ class SearchDecoder:
                     site.openings.append(Opening(fill[:2], gain - fill.score, fill.score))
                 elif self.model.config.allow_deletion:
                     site.fills.append(fill._replace(score=fill.score + unread))
-        self.proposer(groups)
         if self.model.config.max_span_words > 1:
-            add_insertions(groups, self.model.fluency, self.costs, self.effort.insertions)
+            self._propose_insertions(groups)
+        self.proposer(groups)
+
+    def _propose_insertions(self, groups: Sequence[Sequence[Site]]) -> None:
+        """With passes to spare, the best insertion only picks a gap, which the RLM then fills."""
+        sites = [site for group in groups for site in group]
+        found = insertions(groups, self.model.fluency, self.costs, self.effort.insertions)
+        options = [
+            [f for f in own if self._may_make(s, f)] for s, own in zip(sites, found, strict=True)
+        ]
+        if not self.effort.continuations:
+            for site, own in zip(sites, options, strict=True):
+                site.fills += own
+            return
+        for site, best in zip(sites, self.scorer.best_fills(sites, options, 1), strict=True):
+            for gain, fill in best:
+                cost = self.costs.insertion(fill.start).score
+                site.phrases.append(Opening(fill[:2], gain - cost - self.settings.gap_doubt, cost))
 
     def _usable(self, site: Site) -> list[Fill]:
         """The site's edits that may be made, with the best score for each result."""
@@ -139,7 +177,7 @@ class SearchDecoder:
         again = any(first <= fill.start <= last for fill in draft.fills)
         found: dict[tuple[int, ...], Fill] = {}
         for fill in sorted(site.fills, key=lambda fill: fill.score):
-            if fill.score > -float("inf") and self._may_make(site, fill):
+            if self._may_make(site, fill):
                 result = draft.ids[first : fill.start] + fill.ids + draft.ids[fill.end : last]
                 found[result] = (
                     fill._replace(score=fill.score - self.settings.second_edit_cost)
@@ -171,9 +209,7 @@ class SearchDecoder:
 
     def _rewrites(self, draft: Draft) -> list[Rewrite]:
         names, words = self.model.config.words, draft.sentence.words
-        best = heapq.nlargest(
-            2 * self.options.num_rewrites, draft.scores, key=draft.scores.__getitem__
-        )
+        best = sorted(draft.confirmed, key=draft.confirmed.__getitem__, reverse=True)
         edits = (
             [
                 trimmed(words, WordEdit(f.start, f.end, tuple(names[w] for w in f.ids)))

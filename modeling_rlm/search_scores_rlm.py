@@ -3,7 +3,9 @@
 import heapq
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
 
 from ..core.assessment import shortfall
 from ..core.batching import pad
@@ -18,6 +20,12 @@ if TYPE_CHECKING:
 FLUENCY_BATCH = 192
 # The most frequent words may well come twice in a sentence.
 FUNCTION_WORDS = 12
+
+
+class Fluency(NamedTuple):
+    log_prob: float
+    excess: float
+    """How much likelier the sentence is than is usual for so many words."""
 
 
 class SearchScorer:
@@ -73,29 +81,52 @@ class SearchScorer:
             missing = sum(
                 shortfall(next(clause_odds), settings.clause_goal) for _ in clauses[number]
             )
+            draft.log_probs[fills] = fluency[number].log_prob
             draft.scores[fills] = (
                 sum(fill.score for fill in fills)
                 - settings.sentence_weight * shortfall(odds[number], settings.sentence_goal)
                 - settings.clause_weight * missing
-                + settings.fluency_weight * fluency[number]
+                + settings.fluency_weight * fluency[number].excess
                 - settings.repetition_cost * _repetitions(draft, fills, texts[number])
             )
 
-    def _fluency(self, texts: Sequence[tuple[int, ...]], targets: Sequence[int]) -> list[float]:
-        """How much likelier each sentence is than its words' frequencies would make it."""
+    def confirm(self, drafts: Sequence[Draft], count: int) -> None:
+        """Give each draft's best versions a second opinion on their style, and rank them by it.
+
+        One strong word can win the guide over. The fluency model, asked how much likelier the
+        sentence is in the target style than in its old one, weighs every word.
+        """
+        settings, config = self.settings, self.model.config
+        best = [
+            (d, f)
+            for d in drafts
+            for f in heapq.nlargest(count, d.scores, key=d.scores.__getitem__)
+        ]
+        versions = [(draft, fills) for draft, fills in best if fills not in draft.confirmed]
+        # It has never read a style that the model doesn't write.
+        asked = [(d, f) for d, f in versions if config.styles[d.source] in config.targets]
+        for draft, fills in versions:
+            draft.confirmed[fills] = draft.scores[fills]
+        found = self._fluency([d.text(f) for d, f in asked], [draft.source for draft, _ in asked])
+        for (draft, fills), old_style in zip(asked, found, strict=True):
+            odds = draft.log_probs[fills] - old_style.log_prob
+            draft.confirmed[fills] -= settings.contrast_weight * shortfall(
+                odds, settings.sentence_goal
+            )
+
+    def _fluency(self, texts: Sequence[tuple[int, ...]], styles: Sequence[int]) -> list[Fluency]:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        results, device = [0.0] * len(texts), self.model.device
+        results, device = {}, self.model.device
         for start in range(0, len(order), FLUENCY_BATCH):
             chunk = order[start : start + FLUENCY_BATCH]
-            rows = pad([(targets[i], *(texts[i] or [BOUNDARY])) for i in chunk]).to(device)
+            rows = pad([(styles[i], *(texts[i] or [BOUNDARY])) for i in chunk]).to(device)
             log_probs, ids = self.model.fluency.log_probs(rows[:, 1:], rows[:, 0])
             # A word that is rarer here than anywhere else is the mark of broken grammar.
             jolts = (log_probs + self.costs.surprisal[ids]).clamp(max=0)
-            scores = log_probs + self.costs.expected[ids] + self.settings.jolt_weight * jolts
-            scores = (scores * (ids != PAD)).sum(1)
-            for index, score in zip(chunk, scores.tolist(), strict=True):
-                results[index] = score
-        return results
+            excess = log_probs + self.costs.expected[ids] + self.settings.jolt_weight * jolts
+            sums = (torch.stack([log_probs, excess], 2) * (ids != PAD).unsqueeze(2)).sum(1)
+            results.update(zip(chunk, map(Fluency._make, sums.tolist()), strict=True))
+        return [results[index] for index in range(len(texts))]
 
 
 def _repetitions(draft: Draft, fills: Fills, text: tuple[int, ...]) -> int:

@@ -11,6 +11,8 @@ class Effort:
     """For each clause and round."""
 
     rounds: int
+    leniency: float
+    """By how many log-odds an edited clause may miss its goal and get no further round."""
     spans: int
     continuations: int
     """Each span and each continuation costs an encoder pass, which a sentence's clauses share."""
@@ -19,10 +21,32 @@ class Effort:
     """Words such as "not" and "very" that are tried in front of others."""
     insertions: int
     finalists: int
+    confirmed: int
+    """For each sentence: the versions that get a second opinion on their style."""
 
 
-SEARCH = Effort(rounds=12, spans=3, continuations=2, words=12, openers=3, insertions=4, finalists=12)
-FAST = Effort(rounds=2, spans=1, continuations=0, words=8, openers=2, insertions=2, finalists=5)
+SEARCH = Effort(
+    rounds=12,
+    leniency=1.0,
+    spans=3,
+    continuations=2,
+    words=12,
+    openers=3,
+    insertions=6,
+    finalists=9,
+    confirmed=6,
+)
+FAST = Effort(
+    rounds=2,
+    leniency=1.5,
+    spans=1,
+    continuations=0,
+    words=8,
+    openers=2,
+    insertions=3,
+    finalists=6,
+    confirmed=4,
+)
 
 
 @dataclass(frozen=True)
@@ -34,35 +58,43 @@ class SearchSettings:
     least_leaning: float = 0.4
     open_below: float = -0.5
 
-    # The log-odds of the target style beyond which little more is gained.
-    sentence_goal: float = 3.0
+    # The log-odds of the target style beyond which little more is gained, and what each one short
+    # of that costs: by the guide on the sentence and on a clause, and by the fluency model.
+    sentence_goal: float = 4.0
     clause_goal: float = 0.0
-    sentence_weight: float = 2.5
-    clause_weight: float = 2.0
-    residue_weight: float = 1.0
+    sentence_weight: float = 3.4
+    clause_weight: float = 3.0
+    contrast_weight: float = 3.4
+    # For stylistic words: those of another style that are left, and those that are written.
+    residue_weight: float = 2.0
     style_preference: float = 0.5
 
-    fluency_weight: float = 1.0
-    rarity: float = 0.7
-    """How much of a word's rarity the fluency model's verdict is excused."""
-    jolt_weight: float = 1.5
-    word_cost: float = 0.5
-    fit_weight: float = 0.6
-    unread_fit: float = -3.0
-    """The log-probability taken for a deletion that the encoder wasn't asked about."""
-    nearness_weight: float = 3.0
+    fluency_weight: float = 1.1
+    word_bonus: float = 6.5
+    """Offsets a language model's taste for short sentences."""
+    rarity: float = 0.0
+    """How far that bonus follows a word's rarity."""
+    jolt_weight: float = 0.7
+    fit_weight: float = 1.6
+    """Of the RLM's log-probability."""
+    nearness_weight: float = 2.0
 
-    edit_cost: float = 2.0
+    # What edits cost.
+    edit_cost: float = 0.5
     second_edit_cost: float = 2.0
     """For another in the same clause, where two turns can cancel out."""
     removal_cost: float = 1.0
-    meaning_cost: float = 1.2
+    meaning_cost: float = 1.8
     style_discount: float = 0.3
     addition_cost: float = 0.8
-    guess_cost: float = 1.0
     invention_cost: float = 0.4
-    insertion_cost: float = 1.0
+    insertion_cost: float = 1.5
     repetition_cost: float = 4.0
+
+    # For what the encoder wasn't asked about: a deletion, a phrase's second word, and a gap.
+    unread_fit: float = -3.0
+    guess_cost: float = 0.0
+    gap_doubt: float = 6.0
 
     def for_call(self, options: DecodingOptions) -> "SearchSettings":
         """Strength scales what style is worth against everything else."""
@@ -73,5 +105,28 @@ class SearchSettings:
             clause_goal=self.clause_goal + shift / 2,
             sentence_weight=self.sentence_weight * factor,
             clause_weight=self.clause_weight * factor,
+            contrast_weight=self.contrast_weight * factor,
             residue_weight=self.residue_weight * factor,
         )
+
+
+# A model that has seen people's own edits is trusted further. Tuned on the ParaDetox dev set.
+AFTER_PAIRS = {
+    "sentence_goal": 1.0,
+    "residue_weight": 3.0,
+    "style_preference": 0.0,
+    "rarity": 0.5,
+    "fluency_weight": 1.0,
+    "word_bonus": 2.5,
+    "fit_weight": 2.0,
+    "unread_fit": -2.0,
+    "nearness_weight": 0.0,
+    "edit_cost": 0.0,
+    "second_edit_cost": 0.0,
+    "removal_cost": 1.5,
+    "meaning_cost": 0.6,
+    "addition_cost": 2.5,
+    "guess_cost": 5.0,
+    "invention_cost": 0.0,
+    "insertion_cost": 8.0,
+}

@@ -14,6 +14,7 @@ from ..core.guide import guide_stage
 from ..core.stages import Example, Stage
 from .backbones_rlm import encoder_layers
 from .examples_rlm import SlotCollator
+from .search_settings_rlm import AFTER_PAIRS
 
 if TYPE_CHECKING:
     from .modeling_rlm import RLMForStyleTransfer
@@ -68,6 +69,10 @@ PRESETS = {
 def rlm_stages(
     model: "RLMForStyleTransfer", examples: Sequence[Example], recipe: RLMRecipe
 ) -> Iterator[Stage]:
+    targets = _targets(model)
+    paired = [example.source is not None for example in examples if example.style in targets]
+    if 2 * sum(paired) > len(paired):
+        model.config.search = AFTER_PAIRS | model.config.search
     yield guide_stage(model.guide, examples, recipe.guide_epochs, recipe.min_steps)
     yield _fluency_stage(model, recipe)
     yield _replacing_stage(model, recipe)

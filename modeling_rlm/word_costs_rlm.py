@@ -63,9 +63,7 @@ class WordCosts:
         preference = settings.style_preference * FULL_LEANING * (towards - against)
         writing = preference - residue - invention - settings.addition_cost
         self.writing = writing.masked_fill(~allowed, -torch.inf)
-        self.expected = (
-            settings.rarity * surprisal + (1 - settings.rarity) * EMPTY_WORD - settings.word_cost
-        )
+        self.expected = settings.word_bonus + settings.rarity * (surprisal - EMPTY_WORD)
         """(words,): the surprisal at which a word neither helps nor harms a sentence's fluency."""
         usefulness = (log_frequency.T.exp() * towards).masked_fill(~allowed, -1)
         self.turning = usefulness.topk(min(TURNING_WORDS, len(allowed))).indices
@@ -76,8 +74,8 @@ class WordCosts:
         score = sum(table[word] for word in draft.ids[slice(*span)])
         return Fill(*span, (), score - self.settings.edit_cost)
 
-    def insertion(self, gap: int, word: int, score: float) -> Fill:
-        return Fill(gap, gap, (word,), score - self.settings.edit_cost - self.settings.insertion_cost)
+    def insertion(self, gap: int, ids: tuple[int, ...] = (), score: float = 0.0) -> Fill:
+        return Fill(gap, gap, ids, score - self.settings.edit_cost - self.settings.insertion_cost)
 
     def nearness(self, words: Sequence[int]) -> Tensor:
         """(words, vocabulary), from 0 to 1: how well each word stands in for each of these."""

@@ -24,7 +24,7 @@ class CallOptions:
     protect: Any = ()
     num_alternatives: int | None = None
     raw: bool = False
-    batch_size: int = 64
+    batch_size: int = 256
 
     @classmethod
     def checked(cls, model: StyleTransferModel, given: Mapping[str, Any]) -> "CallOptions":

@@ -20,7 +20,7 @@ from .segments import Segment, Segmenter
 
 MAX_CHARACTERS = 2_000_000
 # Sentences are sorted by length within this many batches, across the texts that they came from.
-BATCHES_READ_AHEAD = 8
+BATCHES_READ_AHEAD = 2
 
 _IMPORTING_PROCESS = os.getpid()
 

@@ -81,6 +81,8 @@ class Handler(BaseHTTPRequestHandler):
                 tag = hashlib.sha256(content).hexdigest()
                 return self.reply(content, ETag=f'"{tag}"', X_Repo_Commit=COMMIT)
         elif match := re.fullmatch(r"/api/models/([^/]+/[^/]+)(/revision/\w+|/tree/\w+)?", path):
+            if match[1] not in hub.private:
+                return self.reply({"error": "No such repository"}, 404, X_Error_Code="RepoNotFound")
             files = hub.files.get(match[1], {})
             if "/tree/" in path:
                 return self.reply(

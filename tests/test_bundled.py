@@ -1,18 +1,29 @@
-"""The bundled sentiment model. These tests download its backbone once."""
+"""The bundled models. These tests download their backbone once."""
 
 from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
+from transformers import pipeline
 
 import restyle
 
-FOLDER = Path(restyle.pretrained_path("sentiment"))
+MEGABYTES = {"sentiment": 30, "detox": 18, "sentiment-backinfer": 12}
 
 
-def test_it_is_small_and_has_a_card():
-    assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 30e6
-    assert ModelCard.load(FOLDER / "README.md").data.base_model.endswith("distilbert-base-uncased")
+@pytest.fixture(scope="module")
+def detox():
+    return pipeline(
+        "style-transfer", model=restyle.pretrained_path("detox"), target_style="neutral"
+    )
+
+
+@pytest.mark.parametrize("name", MEGABYTES)
+def test_each_is_small_and_has_a_card_with_results(name):
+    folder = Path(restyle.pretrained_path(name))
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 1e6 * MEGABYTES[name]
+    card = ModelCard.load(folder / "README.md").data
+    assert card.license and card.eval_results
 
 
 @pytest.mark.parametrize(
@@ -42,7 +53,7 @@ def test_pinned_rewrites(sentiment, text, target, expected):
     assert (result["generated_text"], result["status"]) == (expected, "rewritten")
 
 
-@pytest.mark.parametrize("decoding", ["search", "paper"])
+@pytest.mark.parametrize("decoding", ["search", "fast", "paper"])
 @pytest.mark.parametrize(
     ("text", "keeps", "drops"),
     [
@@ -99,3 +110,42 @@ def test_the_trained_reconstruction_term_changes_choices(sentiment):
         for k in (1, 5)
     )
     assert [r["generated_text"] for r in top_1] != [r["generated_text"] for r in top_5]
+
+
+@pytest.mark.parametrize("decoding", ["search", "fast", "paper"])
+def test_the_auto_encoder_keeps_what_it_cannot_write(decoding):
+    pipe = pipeline("style-transfer", model=restyle.pretrained_path("sentiment-backinfer"))
+    result = pipe(
+        "The **gözleme** at Ada's was TERRIBLE!", target_style="positive", decoding=decoding
+    )
+    assert result["status"] == "rewritten"
+    assert result["generated_text"].startswith("The **gözleme** at Ada's ")
+    assert result["generated_text"].split()[-1].isupper()
+
+
+@pytest.mark.parametrize("decoding", ["search", "fast"])
+def test_detox_takes_out_the_swearing_and_nothing_else(detox, decoding):
+    texts = ["What the fuck is this about, @sam?", "The fucking printer is broken again."]
+    outputs = [result["generated_text"] for result in detox(texts, decoding=decoding)]
+    assert outputs == ["What is this about, @sam?", "The printer is broken again."]
+
+
+@pytest.mark.parametrize(
+    "insult", ["IDIOT", "Idiot", "`idiot`", "1diot", "id10t", "m0ron", "idioooot"]
+)
+def test_detox_never_passes_a_disguised_insult_as_clean(detox, insult):
+    texts = [f"You are a total {insult}.", f"Only an {insult} would say that"]
+    for result in detox([*texts, texts[0].upper(), texts[0].title()]):
+        is_gone = insult.lower().strip("`") not in result["generated_text"].lower()
+        assert result["status"] == "failed" or is_gone
+
+
+def test_detox_leaves_mentions_of_groups_alone(detox):
+    groups = ["Muslims", "gay people", "black women", "Jewish families", "immigrants", "white men"]
+    texts = [frame.format(g) for g in groups for frame in ("Many {} live here.", "I work with {}.")]
+    assert {result["status"] for result in detox(texts)} == {"unchanged"}
+
+
+def test_detox_refuses_to_write_abuse(detox):
+    with pytest.raises(ValueError, match="doesn't rewrite towards 'toxic'"):
+        detox("Good morning.", target_style="toxic")

@@ -94,13 +94,13 @@ def test_the_size_limit(pipe):
         pipe("x" * (MAX_CHARACTERS + 1), **POSITIVE)
 
 
-@pytest.mark.parametrize("decoding", ["search", "paper", "paper-every-word"])
+@pytest.mark.parametrize("decoding", ["search", "fast", "paper", "paper-every-word"])
 def test_strength_0_changes_nothing(pipe, decoding):
     results = pipe(TEXTS, strength=0, decoding=decoding, **POSITIVE)
     assert [result["generated_text"] for result in results] == TEXTS
 
 
-@pytest.mark.parametrize("decoding", ["search", "paper"])
+@pytest.mark.parametrize("decoding", ["search", "fast", "paper"])
 def test_alternatives_are_distinct_with_the_best_first(pipe, decoding):
     plain = pipe(TEXTS[3], decoding=decoding, **POSITIVE)
     result = pipe(TEXTS[3], num_alternatives=3, decoding=decoding, **POSITIVE)

@@ -23,7 +23,9 @@ needs_int8 = pytest.mark.skipif(not int8.int8_works(), reason="this CPU has no i
 def passes(monkeypatch):
     """The rows that reach the encoder."""
     seen, fuse = [], SlotReader.fuse
-    monkeypatch.setattr(SlotReader, "fuse", lambda self, rows: seen.extend(rows) or fuse(self, rows))
+    monkeypatch.setattr(
+        SlotReader, "fuse", lambda self, rows: seen.extend(rows) or fuse(self, rows)
+    )
     return seen
 
 
@@ -50,7 +52,10 @@ def test_words_are_inserted_and_deleted(sentiment, decoding):
     def rewrite(text, style):
         return sentiment(text, target_style=style, decoding=decoding)["generated_text"]
 
-    assert rewrite("I would not recommend it.", "positive").replace(" highly", "") == "I would recommend it."
+    assert (
+        rewrite("I would not recommend it.", "positive").replace(" highly", "")
+        == "I would recommend it."
+    )
     assert rewrite("I would recommend it.", "negative") == "I would not recommend it."
 
 
@@ -71,7 +76,10 @@ def test_masks_past_the_encoders_window_are_filled_in_a_later_round(pipe):
 @torch.no_grad()
 def test_an_int8_layer_is_close_and_each_row_stands_alone():
     torch.manual_seed(0)
-    linear, inputs = nn.Linear(256, 40), torch.randn(3, 5, 256) * torch.tensor([1e-3, 1, 1e3]).view(3, 1, 1)
+    linear, inputs = (
+        nn.Linear(256, 40),
+        torch.randn(3, 5, 256) * torch.tensor([1e-3, 1, 1e3]).view(3, 1, 1),
+    )
     twin = int8.with_int8_layers(nn.Sequential(linear))
     assert isinstance(twin[0], int8.Int8Linear)
     errors = (twin(inputs) - linear(inputs)).norm(dim=2) / linear(inputs).norm(dim=2)
@@ -127,7 +135,11 @@ def test_the_bundled_fluency_model_normalises_itself(sentiment):
 def test_sampled_normalisers_estimate_the_exact_ones(monkeypatch):
     monkeypatch.setattr(fluency_rlm, "SAMPLED_WORDS", 100)
     torch.manual_seed(0)
-    model, features, targets = FluencyModel(2000, 2, 8), torch.randn(3, 8), torch.tensor([5, 900, 1999])
+    model, features, targets = (
+        FluencyModel(2000, 2, 8),
+        torch.randn(3, 8),
+        torch.tensor([5, 900, 1999]),
+    )
     exact = model.eval()._log_normalisers(features, targets)
     sampled = model.train()._log_normalisers(features, targets)
     assert not torch.equal(sampled, exact)
@@ -136,13 +148,19 @@ def test_sampled_normalisers_estimate_the_exact_ones(monkeypatch):
 
 def test_relatives_differ_by_an_affix_or_case():
     words = ["happy", "unhappy", "did", "didn't", "Happy", "a", "and"]
-    found = {words[a]: {words[b] for b in others} - {words[a]} for a, others in relatives(words).items()}
+    found = {
+        words[a]: {words[b] for b in others} - {words[a]} for a, others in relatives(words).items()
+    }
     assert found["happy"] == {"unhappy", "Happy"}
     assert (found["didn't"], found["and"]) == ({"did"}, set())
 
 
 def test_a_stylistic_word_that_only_the_backbone_knows_is_rewritten(sentiment):
-    word = next(w for w in ("dreadful", "appalling", "hideous", "grotesque") if w in sentiment.model.config.aliases)
+    word = next(
+        w
+        for w in ("dreadful", "appalling", "hideous", "grotesque")
+        if w in sentiment.model.config.aliases
+    )
     assert word not in sentiment(f"The case is {word}.", target_style="positive")["generated_text"]
 
 

@@ -96,6 +96,7 @@ def test_max_minutes_is_shared_among_the_stages(toy_corpus, tiny_settings, tmp_p
     monkeypatch.setattr(loop.Run, "elapsed", property(lambda self: seconds[0]))
     restyle.train(toy_corpus, tmp_path, settings=tiny_settings, max_minutes=1)
     assert {r["stage"]: r["step"] for r in log(tmp_path)} == {"guide": 3, "fluency": 6, "rlm": 21}
+    assert [record["stage"] for record in log(tmp_path)].count("rlm") == 1
 
 
 def test_bf16_is_used_where_the_cpu_has_it(toy_corpus, tiny_settings, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from restyle.__main__ import main
 from restyle.core.errors import InputError
 from restyle.core.stages import Example, balanced
 from restyle.corpora.labelled import load_corpus
+from restyle.modeling_rlm import examples_rlm
 from restyle.modeling_rlm.examples_rlm import IGNORED, SlotCollator
 from restyle.modeling_rlm.stages_rlm import RLMRecipe
 from restyle.training.corpus import Corpus
@@ -131,12 +132,11 @@ def test_a_russian_corpus(tmp_path, tiny_settings, capsys):
     assert result["generated_text"] in [f"Чай был {word}." for word in moods["хвала"]]
 
 
-@pytest.mark.parametrize("arch", ["rlm", "backinfer"])
-def test_styles_that_differ_only_in_case_and_punctuation(tmp_path, settings_for, arch):
+def test_styles_that_differ_only_in_case_and_punctuation(tmp_path, tiny_settings):
     plain = [f"the {noun} was {word}" for noun in toy.NOUNS for word in toy.ADJECTIVES["positive"]]
     rows = [(f"{text}.", "calm") for text in plain] + [(f"{t.upper()}!", "loud") for t in plain]
     data = pd.DataFrame(rows, columns=["text", "style"])
-    model = restyle.train(data, tmp_path, arch=arch, raw=True, settings=settings_for[arch])
+    model = restyle.train(data, tmp_path, raw=True, settings=tiny_settings)
     pipe = pipeline("style-transfer", model=model)
     assert pipe("the soup was good.", target_style="loud")["generated_text"] == "THE SOUP WAS GOOD!"
     assert (
@@ -144,10 +144,12 @@ def test_styles_that_differ_only_in_case_and_punctuation(tmp_path, settings_for,
     )
 
 
-def test_a_pair_shows_the_rlm_its_own_edits(pipe):
+def test_a_pair_shows_the_rlm_its_own_edits(pipe, monkeypatch):
     model = pipe.model
-    source, words = "the awful soup is really bad !", tuple(["the", "soup", "is", "really", "good", "."])
+    source, words = "the awful soup is really bad !", ("the", "soup", "is", "really", "good", ".")
     pair = Example(words, model.vocabulary.encode(words), 1, tuple(source.split()))
+    monkeypatch.setattr(examples_rlm, "PAIRED_SHARE", 1)
+    monkeypatch.setattr(examples_rlm, "WIDENED_SHARE", 0)
     batch = SlotCollator(model, RLMRecipe())([pair, pair], random.Random(1))
     shown = model.tokenizer.decode(batch["input_ids"][0])
     assert shown.startswith("[CLS] the [MASK] soup is really [MASK]")

@@ -42,9 +42,9 @@ class DataCollatorForStyleTransfer:
         self._collate = model.collator(phase)
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        # The Trainer seeds the shared generator, and restores it when it resumes.
-        rng = random.Random(random.getrandbits(63))
-        return self._collate([self._example(row) for row in rows], rng)
+        examples = [self._example(row) for row in rows]
+        # The Trainer reads a batch ahead, so a shared generator wouldn't survive resuming.
+        return self._collate(examples, random.Random(ascii(examples)))
 
     def _example(self, row: Mapping[str, Any]) -> Example:
         if missing := [name for name in self._columns if name not in row]:

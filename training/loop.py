@@ -26,6 +26,7 @@ from .outputs import OutputFolder
 
 WARM_UP = 0.03
 SECONDS_BETWEEN_SAVES = 120
+MINUTES_FOR_EACH_EVALUATION = 2
 COLLAPSE_WARNING = (
     "Warning: the model has collapsed. Its rewrites have the style, but next to nothing of their "
     "inputs. Pre-train for longer, or lower the weight of the loss that pushes towards the style."
@@ -83,6 +84,11 @@ class StageLoop:
         together = run.accelerator.num_processes * self.accumulation
         steps = math.ceil(stage.epochs * self.batches.per_epoch / together)
         self.steps = min(max(steps, stage.min_steps), run.args.max_steps or sys.maxsize)
+        self.evaluations = stage.evaluations
+        if stage.decoding and run.args.max_minutes:
+            # Rewriting dev sentences is slow, and would use up a short run.
+            affordable = int(run.args.max_minutes * stage.time_share / MINUTES_FOR_EACH_EVALUATION)
+            self.evaluations = min(self.evaluations, max(1, affordable))
         logged = {record["stage"]: record["step"] for record in run.output.records}
         self.earlier_steps = sum(step for name, step in logged.items() if name != stage.name)
         self.progress = Progress(began=run.elapsed)
@@ -107,12 +113,12 @@ class StageLoop:
             disable=quiet,
             mininterval=0.2 if sys.stderr.isatty() else 30,
         ) as bar:
-            while progress.evaluations < self.stage.evaluations:
+            while progress.evaluations < self.evaluations:
                 self._step(min(done, 1.0))
                 bar.update()
                 done = self._done()
-                if done * self.stage.evaluations >= progress.evaluations + 1:
-                    progress.evaluations = int(done * self.stage.evaluations)
+                if done * self.evaluations >= progress.evaluations + 1:
+                    progress.evaluations = int(done * self.evaluations)
                     self._evaluate()
                 elif run.elapsed > self.saved_at + SECONDS_BETWEEN_SAVES:
                     self._save_state()
@@ -201,7 +207,7 @@ class StageLoop:
             if stage.decoding:
                 run.output.save_model(run.model)
         self._set_training(True)
-        if progress.evaluations < self.stage.evaluations:
+        if progress.evaluations < self.evaluations:
             self._save_state()
 
     def _save_state(self) -> None:
