@@ -150,6 +150,7 @@ def main() -> None:
         "strength",
         "statuses",
         "back_inference",
+        "auto_encoder",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

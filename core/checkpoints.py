@@ -107,7 +107,7 @@ class CheckpointedModel(PreTrainedModel):
         else:
             _publishing("export").add_code_and_card(self, folder)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> str:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """Upload the whole model in one commit, and return that commit's URL.
 
         The options are `private`, `token` and `commit_message`.

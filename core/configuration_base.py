@@ -57,7 +57,7 @@ class StyleTransferConfig(PreTrainedConfig):
             raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
         for style in [*self.evidence_by_target, *self.target_styles]:
             self.style_index(style)
-        # These would make Transformers run a folder's copy of the code although the package is here.
+        # With these, Transformers would run a folder's copy of the code instead of the package.
         if "transformers_modules" not in type(self).__module__:
             kwargs.pop("auto_map", None)
             kwargs.pop("custom_pipelines", None)

@@ -35,7 +35,7 @@ class Int8Linear(nn.Module):
         # The conversion rounds down, hence the half. By way of int16 it is vectorised.
         levels = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16).to(torch.uint8)
         weight = self.packed, self.scales, self.zeros
-        no_output_scaling = None, 1.0, 0, torch.float32, "none", [], ""
+        no_output_scaling: tuple = None, 1.0, 0, torch.float32, "none", [], ""
         sums = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling
         )

@@ -85,7 +85,7 @@ class StyleTransferModel(CheckpointedModel):
         model.tokenizer, model.name_or_path = self.tokenizer, self.name_or_path
         if len(model.vocabulary) > len(self.vocabulary):
             model.initialise_words(len(self.vocabulary))
-        return model.to(self.device, self.dtype).eval()  # type: ignore[call-arg]
+        return model.to(self.device, self.dtype).eval()
 
     def initialise_words(self, first: int) -> None:
         """Finish taking in the words from this id on, which are new."""

@@ -86,7 +86,8 @@ def _hub_dataset(name: str) -> Any:
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"{name} is no file or folder here, and didn't load from the Hub "
-            f"({first_line(error).rstrip('.')}); check the name, and give a subset as owner/name:subset"
+            f"({first_line(error).rstrip('.')}); check the name, and give a subset as "
+            "owner/name:subset"
         ) from error
 
 
@@ -134,7 +135,7 @@ def _table(
     guesses += [] if text else [[style]] if style else [*([name] for name in STYLE_NAMES), []]
     for required in guesses:
         try:
-            records = list(read_records(path, required, encoding, **layout))  # type: ignore[arg-type]
+            records = list(read_records(path, required, encoding, **layout))
             break
         except MissingColumnError:
             if required is guesses[-1]:

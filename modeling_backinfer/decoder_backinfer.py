@@ -61,7 +61,7 @@ class SentenceDecoder:
         for sentence, own in zip(sentences, parts, strict=True):
             for ids in own:
                 groups[sentence.target, len(ids)][ids] = None
-        found = {}
+        found: dict[tuple[int, tuple[int, ...]], list[Beam]] = {}
         for (target, _), rows in groups.items():
             word_ids = torch.tensor(list(rows), device=self.model.device)
             beams = beam_search(self.model, word_ids, target, self.width)

@@ -62,7 +62,7 @@ class Words(nn.Linear):
 
 def _run(lstm: nn.LSTM, inputs: Tensor, state: State | None = None) -> tuple[Tensor, State]:
     # Not every CPU has an LSTM kernel for autocast's precision.
-    dtype = lstm.weight_hh_l0.dtype
+    dtype = next(lstm.parameters()).dtype
     with torch.autocast(inputs.device.type, enabled=False):
         return lstm(inputs.to(dtype), state and (state[0].to(dtype), state[1].to(dtype)))
 

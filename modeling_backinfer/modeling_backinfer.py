@@ -88,7 +88,7 @@ class BackInferForStyleTransfer(StyleTransferModel):
         elif isinstance(module, nn.Linear | nn.LSTM | nn.Conv1d):
             module.reset_parameters()
         if isinstance(module, nn.LSTM):  # remember by default
-            nn.init.ones_(module.bias_hh_l0[module.hidden_size : 2 * module.hidden_size])
+            nn.init.ones_(module.get_parameter("bias_hh_l0").chunk(4)[1].detach())
 
     def encode(self, words: SoftWords) -> Content:
         """Eq. 1, and eq. 7 if the words are samples."""
@@ -201,9 +201,9 @@ class BackInferForStyleTransfer(StyleTransferModel):
         """Eq. 6 to 8. The first term reaches the discriminator alone, the second all but it."""
         original = self.sample(content, style_ids, temperature)
         inferred = torch.cat([self.encode(original).vector, self.encode(transferred).vector])
-        verdicts = self.discriminator(inferred.detach()).chunk(2)
+        on_original, on_transferred = self.discriminator(inferred.detach()).chunk(2)
         return {
-            "discriminator": discriminator_loss(*verdicts, style_ids),
+            "discriminator": discriminator_loss(on_original, on_transferred, style_ids),
             "entropy": entropy(frozen(self.discriminator)(inferred)),
         }
 
@@ -248,7 +248,7 @@ class BackInferForStyleTransfer(StyleTransferModel):
     ) -> Self:
         lowercase = recipe.config.get("lowercase", True)
         tokenizer = train_tokenizer(sentences, recipe.vocabulary_size, lowercase)
-        words = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
+        words = list(tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))
         lengths = sorted(map(len, sentences))
         settings: dict[str, Any] = {"max_words": max(4, lengths[len(lengths) * 995 // 1000] + 1)}
         model = cls(BackInferConfig(styles=list(styles), words=words, **settings | recipe.config))

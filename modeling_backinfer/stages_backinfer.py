@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .modeling_backinfer import BackInferForStyleTransfer
 
 PHASES = ("pretraining", "training", "back-inference")
+TIME_SHARES = (0.4, 0.6, 1.0)
 
 
 @dataclass(frozen=True)
@@ -72,17 +73,12 @@ def _phase(model: "BackInferForStyleTransfer", recipe: BackInferRecipe, phase: s
         model.style_embeddings,
         model.generators,
     ]
-    others, epochs, time_share = {
-        "pretraining": (
-            [model.language_models, model.discriminator],
-            recipe.pretraining_epochs,
-            0.4,
-        ),
-        "training": ([], recipe.training_epochs, 0.6),
-        "back-inference": ([model.discriminator], recipe.back_inference_epochs, 1.0),
-    }[phase]
-    pretraining = phase == "pretraining"
-    later = (recipe.training_epochs, recipe.back_inference_epochs)[PHASES.index(phase) :]
+    number, pretraining = PHASES.index(phase), phase == "pretraining"
+    if pretraining:
+        modules.append(model.language_models)
+    if phase != "training":
+        modules.append(model.discriminator)
+    epochs = recipe.pretraining_epochs, recipe.training_epochs, recipe.back_inference_epochs
 
     def schedule(done: float) -> dict[str, Any]:
         """The temperature falls through the second phase, and stays down in the third."""
@@ -95,14 +91,14 @@ def _phase(model: "BackInferForStyleTransfer", recipe: BackInferRecipe, phase: s
         collate=SentenceCollator(model, recipe.noise),
         parameter_groups=[
             {
-                "params": [weight for module in modules + others for weight in module.parameters()],
+                "params": [weight for module in modules for weight in module.parameters()],
                 "lr": recipe.pretraining_learning_rate if pretraining else recipe.learning_rate,
             }
         ],
         batch_size=recipe.batch_size,
-        epochs=epochs,
+        epochs=epochs[number],
         min_steps=recipe.min_steps,
-        time_share=time_share if any(later) else 1.0,
+        time_share=TIME_SHARES[number] if any(epochs[number + 1 :]) else 1.0,
         select_by="reconstruction" if pretraining else BALANCE,
         decoding="paper",
         dev_rewrites=500,

@@ -29,7 +29,7 @@ class FluencyModel(nn.Module):
         self.dropout = nn.Dropout(0.1)
 
     def features(self, word_ids: Tensor, style_ids: Tensor) -> tuple[Tensor, Tensor]:
-        """What predicts each word and the sentence's end, and their ids: (batch, words + 1, ...)."""
+        """What predicts each word and the end, and their ids: (batch, words + 1, ...)."""
         inputs = functional.pad(word_ids, (1, 0), value=BOUNDARY)
         targets = functional.pad(word_ids, (0, 1), value=PAD)
         targets = targets.scatter(1, (word_ids != PAD).sum(1, keepdim=True), BOUNDARY)

@@ -198,10 +198,10 @@ class RLMForStyleTransfer(StyleTransferModel):
 
         return self.derived("word vectors", build)
 
-    def for_decoding(self) -> Self:
+    def for_decoding(self) -> "RLMForStyleTransfer":
         """A view of this model whose large layers are in int8, where that is faster."""
 
-        def build() -> Self:
+        def build() -> "RLMForStyleTransfer":
             twin = copy.copy(self)
             large = ("encoder", "content", "fusion", "head")
             twin._modules = self._modules | {n: with_int8_layers(getattr(self, n)) for n in large}

@@ -1,7 +1,7 @@
 """`search` and `fast`: edit the clauses that are in another style, until none is.
 
-In each round, the guide picks spans in every such clause, and the RLM proposes fills for them all at
-once. Whole sentences are then compared, and the best one goes on. `fast` only looks less far.
+In each round, the guide picks spans in every such clause, and the RLM proposes fills for them all
+at once. Whole sentences are then compared, and the best one goes on. `fast` only looks less far.
 """
 
 import dataclasses
@@ -187,7 +187,7 @@ class SearchDecoder:
         return list(found.values())
 
     def _combine(self, groups: Sequence[Sequence[Site]]) -> None:
-        """Score each site's finalists beside the other sites' favourites, then the best together."""
+        """Score each site's finalists beside the others' favourites, then the best together."""
         sites = [site for group in groups for site in group]
         ranked = iter(
             self.scorer.best_fills(sites, list(map(self._usable, sites)), self.effort.finalists)

@@ -116,7 +116,8 @@ class SearchScorer:
 
     def _fluency(self, texts: Sequence[tuple[int, ...]], styles: Sequence[int]) -> list[Fluency]:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        results, device = {}, self.model.device
+        results: dict[int, Fluency] = {}
+        device = self.model.device
         for start in range(0, len(order), FLUENCY_BATCH):
             chunk = order[start : start + FLUENCY_BATCH]
             rows = pad([(styles[i], *(texts[i] or [BOUNDARY])) for i in chunk]).to(device)

@@ -24,7 +24,7 @@ TURNING_WORDS = 12
 
 
 def relatives(words: Sequence[str]) -> dict[int, list[int]]:
-    """For each word, those that differ by case, a prefix or a suffix, like "unhappy" or "didn't"."""
+    """For each word, those that differ by case or an affix, like "unhappy" or "didn't"."""
     by_form = defaultdict(list)
     for index, word in enumerate(words):
         by_form[word.casefold()].append(index)

@@ -1,5 +1,6 @@
 """A user's text as sentences for a model, with the words that it may not touch marked."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _BEFORE_CAPITAL = _OPENING | frozenset(":-–—!?")
 _LOOK_ALIKES = [
     str.maketrans("01345789", letters) for letters in ("oieastbg", "oleastbg", "uieustbg")
 ]
+_DOUBLED_DIGIT = re.compile(r"(\d)\1")
 _STRETCHED = re.compile(r"(.)\1{2,}")
 
 
@@ -94,13 +96,14 @@ class Segmenter:
     def _undisguised(self, key: str) -> str:
         """The stylistic word behind "1diot" or "awfuuul". One with a digit stays locked, since it
         may be a product's name, but the guide sees it."""
-        if key in self.vocabulary or len(key) > MAX_WORD_LENGTH:
+        is_plain = key.isalpha() and not _STRETCHED.search(key)
+        if is_plain or key in self.vocabulary or len(key) > MAX_WORD_LENGTH:
             return key
-        for table in _LOOK_ALIKES:
-            for length in (r"\1\1", r"\1"):
-                guess = _STRETCHED.sub(length, key.translate(table))
-                if guess != key and self.stylistic[self.vocabulary.encode([guess])[0]]:
-                    return guess
+        spellings = dict.fromkeys([key, _DOUBLED_DIGIT.sub(r"\1", key)])
+        for spelling, table, length in itertools.product(spellings, _LOOK_ALIKES, (r"\1\1", r"\1")):
+            guess = _STRETCHED.sub(length, spelling.translate(table))
+            if guess != key and self.stylistic[self.vocabulary.encode([guess])[0]]:
+                return guess
         return key
 
     def _is_stylistic(self, word: Word) -> bool:

@@ -164,7 +164,7 @@ class TextStyleTransferPipeline(Pipeline):
         # The stock method would copy this one source file, and write local paths into the config.
         self.model.save_pretrained(save_directory, **kwargs)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> str:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
         return self.model.push_to_hub(repo_id, **options)
 
 

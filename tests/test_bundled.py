@@ -131,7 +131,7 @@ def test_detox_takes_out_the_swearing_and_nothing_else(detox, decoding):
 
 
 @pytest.mark.parametrize(
-    "insult", ["IDIOT", "Idiot", "`idiot`", "1diot", "id10t", "m0ron", "idioooot"]
+    "insult", ["IDIOT", "Idiot", "`idiot`", "1diot", "id10t", "m0ron", "st00pid", "idioooot"]
 )
 def test_detox_never_passes_a_disguised_insult_as_clean(detox, insult):
     texts = [f"You are a total {insult}.", f"Only an {insult} would say that"]

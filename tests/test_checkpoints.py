@@ -127,7 +127,7 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
 
 
 def test_other_names_and_models_are_refused(tiny_settings):
-    with pytest.raises(CheckpointError, match="bundled models: .*sentiment"):
+    with pytest.raises(CheckpointError, match=r"bundled models: .*sentiment"):
         load_model("sentimant")
     with pytest.raises(CheckpointError, match="distilbert model, not a style transfer model"):
         load_model(tiny_settings["backbone"])

@@ -20,7 +20,8 @@ from restyle.__main__ import main
 
 TEXTS = ["The coffee was AWFUL.", "Rude staff and a dirty room!"]
 # Everything that restyle installs beyond torch, transformers and their own requirements.
-ABSENT = "restyle accelerate datasets evaluate matplotlib openpyxl pandas pyarrow sacrebleu scipy sklearn"
+ABSENT = """restyle accelerate datasets evaluate matplotlib openpyxl pandas pyarrow sacrebleu scipy
+sklearn"""
 WITHOUT_RESTYLE = f"""
 import json, sys
 sys.modules.update(dict.fromkeys({ABSENT.split()!r}))

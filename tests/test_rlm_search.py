@@ -11,6 +11,7 @@ from transformers import pipeline
 
 from restyle.core import int8
 from restyle.core.batching import pad
+from restyle.core.words import split_words
 from restyle.modeling_rlm import fluency_rlm
 from restyle.modeling_rlm.fluency_rlm import FluencyModel
 from restyle.modeling_rlm.slots_rlm import SlotReader
@@ -125,7 +126,7 @@ def test_the_guides_lookups_give_what_its_convolutions_do(pipe):
 
 @torch.no_grad()
 def test_the_bundled_fluency_model_normalises_itself(sentiment):
-    model, words = sentiment.model, "the staff was friendly and the food was good .".split()
+    model, words = sentiment.model, split_words("The staff was friendly and the food was good.")
     ids, styles = torch.tensor([model.vocabulary.encode(words)]), torch.tensor([1])
     exact = model.fluency(ids, styles).terms["surprisal"]
     assert -model.fluency.log_probs(ids, styles)[0].mean() == pytest.approx(exact, abs=0.3)
