@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/restyle transfer "I love this place! It was an amazing dinner." --to negative
 
 test: lint types
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -8,15 +8,14 @@ import torch
 from ..core.batching import pad
 from .drafts_rlm import Fill, Site
 from .fluency_rlm import FluencyModel
+from .search_settings_rlm import Effort
 from .word_costs_rlm import WordCosts
 
 WORDS_FOR_EACH_GAP = 2
-# The fluency model reads the result too, so what it expects counts for less than the RLM's fit.
-EXPECTATION_WEIGHT = 0.9
 
 
 def insertions(
-    groups: Sequence[Sequence[Site]], fluency: FluencyModel, costs: WordCosts, count: int
+    groups: Sequence[Sequence[Site]], fluency: FluencyModel, costs: WordCosts, effort: Effort
 ) -> Iterator[list[Fill]]:
     """For each site, the target style's commonest words, where the fluency model expects them."""
     drafts, device = [sites[0].draft for sites in groups], costs.turning.device
@@ -25,7 +24,7 @@ def insertions(
     words = costs.turning[targets]
     logits = features @ fluency.decoder.weight[words].mT + fluency.decoder.bias[words].unsqueeze(1)
     writing = costs.writing[targets.unsqueeze(1), words].unsqueeze(1)
-    best = (EXPECTATION_WEIGHT * logits.float().clamp(max=0) + writing).topk(WORDS_FOR_EACH_GAP)
+    best = (effort.expectation * logits.float().clamp(max=0) + writing).topk(WORDS_FOR_EACH_GAP)
     found = zip(groups, words.tolist(), best.values.tolist(), best.indices.tolist(), strict=True)
     for sites, own, scores, indices in found:
         for site in sites:
@@ -34,5 +33,5 @@ def insertions(
                 for gap in range(*site.clause)
                 for score, index in zip(scores[gap], indices[gap], strict=True)
             ]
-            chosen = heapq.nlargest(count, options)
+            chosen = heapq.nlargest(effort.insertions, options)
             yield [costs.insertion(gap, (word,), score) for score, gap, word in chosen]

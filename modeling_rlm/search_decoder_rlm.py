@@ -15,6 +15,7 @@ from ..core.vocabulary import PAD
 from .drafts_rlm import Draft, Fill, Fills, Opening, Site, Span
 from .fills_rlm import FillProposer
 from .insertions_rlm import insertions
+from .recasing_rlm import recasings
 from .search_scores_rlm import SearchScorer
 from .search_settings_rlm import FAST, SEARCH, SearchSettings
 from .slots_rlm import SlotReader
@@ -124,7 +125,9 @@ class SearchDecoder:
         draft, (first, last) = site.draft, site.clause
         table = self.assessor.leanings[draft.sentence.target]
         leans = [table[word] > self.settings.least_leaning for word in draft.ids]
-        longest = self.settings.longest_span if self.model.config.allow_deletion else 1
+        config = self.model.config
+        # Where every word can carry the style, deleting several at once would always pay.
+        longest = self.settings.longest_span if config.allow_deletion and config.lowercase else 1
         for start in range(first, last):
             for end in range(start + 1, min(start + longest, last) + 1):
                 if any(leans[start:end]) and self._may_make(site, Fill(start, end, (PAD,))):
@@ -151,6 +154,8 @@ class SearchDecoder:
                     site.openings.append(Opening(fill[:2], gain - fill.score, fill.score))
                 elif self.model.config.allow_deletion:
                     site.fills.append(fill._replace(score=fill.score + unread))
+            if not self.model.config.lowercase:
+                site.fills += recasings(site, self.model.config.words, self.costs)
         if self.model.config.max_span_words > 1:
             self._propose_insertions(groups)
         self.proposer(groups)
@@ -158,7 +163,7 @@ class SearchDecoder:
     def _propose_insertions(self, groups: Sequence[Sequence[Site]]) -> None:
         """With passes to spare, the best insertion only picks a gap, which the RLM then fills."""
         sites = [site for group in groups for site in group]
-        found = insertions(groups, self.model.fluency, self.costs, self.effort.insertions)
+        found = insertions(groups, self.model.fluency, self.costs, self.effort)
         options = [
             [f for f in own if self._may_make(s, f)] for s, own in zip(sites, found, strict=True)
         ]

@@ -20,6 +20,8 @@ class Effort:
     openers: int
     """Words such as "not" and "very" that are tried in front of others."""
     insertions: int
+    expectation: float
+    """The weight of the fluency model's log-probability of an inserted word."""
     finalists: int
     confirmed: int
     """For each sentence: the versions that get a second opinion on their style."""
@@ -33,6 +35,7 @@ SEARCH = Effort(
     words=12,
     openers=3,
     insertions=6,
+    expectation=1.6,
     finalists=9,
     confirmed=6,
 )
@@ -44,6 +47,7 @@ FAST = Effort(
     words=8,
     openers=2,
     insertions=3,
+    expectation=0.9,
     finalists=6,
     confirmed=4,
 )
@@ -62,9 +66,9 @@ class SearchSettings:
     # of that costs: by the guide on the sentence and on a clause, and by the fluency model.
     sentence_goal: float = 4.0
     clause_goal: float = 0.0
-    sentence_weight: float = 3.4
+    sentence_weight: float = 3.3
     clause_weight: float = 3.0
-    contrast_weight: float = 3.4
+    contrast_weight: float = 3.3
     # For stylistic words: those of another style that are left, and those that are written.
     residue_weight: float = 2.0
     style_preference: float = 0.5
@@ -88,7 +92,7 @@ class SearchSettings:
     style_discount: float = 0.3
     addition_cost: float = 0.8
     invention_cost: float = 0.4
-    insertion_cost: float = 1.5
+    insertion_cost: float = 2.0
     repetition_cost: float = 4.0
 
     # For what the encoder wasn't asked about: a deletion, a phrase's second word, and a gap.

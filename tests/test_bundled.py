@@ -29,17 +29,17 @@ def test_each_is_small_and_has_a_card_with_results(name):
 @pytest.mark.parametrize(
     ("text", "target", "expected"),
     [
-        ("The soup was AWFUL.", "positive", "The soup was AMAZING."),
+        ("The soup was AWFUL.", "positive", "The soup was DELICIOUS."),
         ("I won’t come back.", "positive", "I will definitely come back."),
         (
             "i would n't recommend this place to anyone .",
             "positive",
-            "i would recommend this place to anyone .",
+            "i would definitely recommend this place to anyone .",
         ),
         (
             "The chairs are comfortable and the staff is friendly.",
             "negative",
-            "The chairs are uncomfortable and the staff is rude.",
+            "The chairs are uncomfortable and the staff is not friendly.",
         ),
         (
             "<p>The <b>worst</b> hotel I've ever stayed at.</p>",

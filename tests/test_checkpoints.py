@@ -143,11 +143,11 @@ def test_dtype_and_device(tiny_model_dir, compact, dtype):
             assert result["status"] == "rewritten"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-compact"])
+@pytest.mark.parametrize("name", ["format-1", "format-1-compact", "format-1-backinfer"])
 def test_every_format_version_still_opens(name, monkeypatch):
     monkeypatch.chdir(RELEASED)  # where the compact one finds its backbone
     model = AutoModel.from_pretrained(name)
-    expected = json.loads(Path("expected.json").read_text())
-    logits = model(torch.tensor(expected["input_ids"]), torch.tensor([1])).logits
-    assert logits[0].tolist() == pytest.approx(expected["logits"], abs=0.02)
+    expected = json.loads(Path("expected.json").read_text())[name]
+    output = model(torch.tensor(expected["input_ids"]), torch.tensor([1]))
+    assert output[0][0].tolist() == pytest.approx(expected["output"], abs=0.02)
     assert [result["status"] for result in rewrites(model)] == ["rewritten"] * len(TEXTS)

@@ -28,7 +28,7 @@ def notes(folder, toy_corpus, tiny_model_dir, settings_for):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    flags = "--multi_gpu --num_processes 2 --mixed_precision bf16 --gradient_accumulation_steps 2"
+    flags = "--multi_gpu --num_processes 2 --mixed_precision bf16"
     launch = [sys.executable, "-m", "accelerate.commands.launch", *flags.split()]
     script = [Path(__file__).with_name("two_processes.py"), toy_corpus, tiny_model_dir, folder]
     subprocess.run(

@@ -129,7 +129,7 @@ def test_the_bundled_fluency_model_normalises_itself(sentiment):
     model, words = sentiment.model, split_words("The staff was friendly and the food was good.")
     ids, styles = torch.tensor([model.vocabulary.encode(words)]), torch.tensor([1])
     exact = model.fluency(ids, styles).terms["surprisal"]
-    assert -model.fluency.log_probs(ids, styles)[0].mean() == pytest.approx(exact, abs=0.3)
+    assert -model.fluency.log_probs(ids, styles)[0].mean().item() == pytest.approx(exact.item(), abs=0.3)
 
 
 @torch.no_grad()
@@ -157,12 +157,9 @@ def test_relatives_differ_by_an_affix_or_case():
 
 
 def test_a_stylistic_word_that_only_the_backbone_knows_is_rewritten(sentiment):
-    word = next(
-        w
-        for w in ("dreadful", "appalling", "hideous", "grotesque")
-        if w in sentiment.model.config.aliases
-    )
-    assert word not in sentiment(f"The case is {word}.", target_style="positive")["generated_text"]
+    assert "repulsed" not in sentiment.model.vocabulary
+    result = sentiment("We were repulsed.", target_style="positive")
+    assert "repulsed" not in result["generated_text"]
 
 
 def test_search_settings_come_from_the_config(pipe):
