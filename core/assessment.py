@@ -17,6 +17,7 @@ CLAUSE_MARKS = (",", ";", ":", ".", "..", "...", "....", "!", "?", "-", "–", "
 CLEARLY_OFF = -2.0
 # What the guide's log-odds are worth beside a single word's: it is far too sure of plain text.
 GUIDE_EVIDENCE = 0.25
+GUIDE_BATCH = 2048
 
 
 class Assessment(NamedTuple):
@@ -74,8 +75,11 @@ class Assessor:
         if not rows:
             return []
         distinct = list(dict.fromkeys(rows))
-        table = self.guide.log_odds([row or (BOUNDARY,) for row in distinct]).tolist()
-        found = dict(zip(distinct, table, strict=True))
+        found: dict[tuple[int, ...], list[float]] = {}
+        for start in range(0, len(distinct), GUIDE_BATCH):
+            batch = distinct[start : start + GUIDE_BATCH]
+            table = self.guide.log_odds([row or (BOUNDARY,) for row in batch])
+            found.update(zip(batch, table.tolist(), strict=True))
         return [found[row][target] for row, target in zip(rows, targets, strict=True)]
 
     def __call__(

@@ -32,14 +32,17 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.detach().reshape(-1, inputs.shape[-1])
         steps = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(INPUT_LEVELS)
+        # oneDNN compiles and keeps a kernel for each number of rows, so few numbers are used.
+        count, grain = len(rows), max(4, 2 ** (len(rows).bit_length() - 4))
+        levels = torch.zeros(-(-count // grain) * grain, rows.shape[1], dtype=torch.uint8)
         # The conversion rounds down, hence the half. By way of int16 it is vectorised.
-        levels = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16).to(torch.uint8)
+        levels[:count] = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16)
         weight = self.packed, self.scales, self.zeros
         no_output_scaling: tuple = None, 1.0, 0, torch.float32, "none", [], ""
         sums = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling
         )
-        torch.addcmul(self.offsets, sums, steps, out=sums)
+        sums = torch.addcmul(self.offsets, sums[:count], steps, out=sums[:count])
         return sums.view(*inputs.shape[:-1], len(self.scales))
 
 

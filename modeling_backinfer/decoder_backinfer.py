@@ -14,7 +14,7 @@ from .beams_backinfer import Beam, beam_search
 if TYPE_CHECKING:
     from .modeling_backinfer import BackInferForStyleTransfer
 
-SEARCH_BEAMS = 8
+SEARCH_BEAMS, PRUNED_BEAMS = 8, 3
 # How `search` weighs a beam's style and the words that it changes, in nats.
 STYLE_WEIGHT = 1.5
 STYLE_GOAL = 2.0
@@ -36,6 +36,12 @@ class SentenceDecoder:
             for beam in beams:
                 rewrite = align(sentence, beam.ids, self.model.vocabulary, self.options.raw)
                 found.setdefault(rewrite, beam.log_prob)
+            if self.reranks:
+                # The generator also changes words by mistake, so each edit has to earn its place.
+                for rewrite, log_prob in list(found.items())[:PRUNED_BEAMS]:
+                    for index in range(len(rewrite)):
+                        shorter = rewrite[:index] + rewrite[index + 1 :]
+                        found[shorter] = max(log_prob, found.get(shorter, log_prob))
             results.append(found)
         if self.reranks:
             self._rerank(sentences, results)

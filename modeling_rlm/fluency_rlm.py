@@ -30,9 +30,7 @@ class FluencyModel(nn.Module):
 
     def features(self, word_ids: Tensor, style_ids: Tensor) -> tuple[Tensor, Tensor]:
         """What predicts each word and the end, and their ids: (batch, words + 1, ...)."""
-        inputs = functional.pad(word_ids, (1, 0), value=BOUNDARY)
-        targets = functional.pad(word_ids, (0, 1), value=PAD)
-        targets = targets.scatter(1, (word_ids != PAD).sum(1, keepdim=True), BOUNDARY)
+        inputs, targets = _shifted(word_ids)
         # Output rows are short; the recurrent layer learns faster from inputs nearer unit size.
         vectors = 4 * functional.embedding(inputs, self.decoder.weight)
         # Not every CPU has an LSTM kernel for autocast's precision.
@@ -46,9 +44,32 @@ class FluencyModel(nn.Module):
         return (features * rows).float().sum(-1) + self.decoder.bias[word_ids]
 
     def log_probs(self, word_ids: Tensor, style_ids: Tensor) -> tuple[Tensor, Tensor]:
-        """About log P of each word and of the sentence's end, and their ids: (batch, words + 1)."""
-        features, targets = self.features(word_ids, style_ids)
-        return self.logits(features, targets).clamp(max=0), targets
+        """About log P of each word and of the sentence's end, and their ids: (batch, words + 1).
+
+        Versions of a sentence begin alike, so each distinct beginning is read once.
+        """
+        inputs, targets = _shifted(word_ids)
+        size, lstm = self.decoder.out_features, self.lstm.get_parameter
+        kinds, tokens = (style_ids.unsqueeze(1) * size + inputs).unique(return_inverse=True)
+        vectors = 4 * self.decoder.weight[kinds % size] + self.styles(kinds // size)
+        entering = functional.linear(
+            vectors, lstm("weight_ih_l0"), lstm("bias_ih_l0") + lstm("bias_hh_l0")
+        )
+        hidden = cell = vectors.new_zeros(1, self.lstm.hidden_size)
+        nodes = torch.zeros_like(style_ids)
+        results = torch.zeros_like(targets, dtype=torch.float)
+        for step in range(targets.shape[1]):
+            rows = (targets[:, step] != PAD).nonzero()[:, 0]
+            paths, own = (nodes[rows] * len(kinds) + tokens[rows, step]).unique(return_inverse=True)
+            parents, places = (paths // len(kinds)).unique_consecutive(return_inverse=True)
+            gates = functional.linear(hidden[parents], lstm("weight_hh_l0"))[places]
+            write, keep, new, show = gates.add_(entering[paths % len(kinds)]).chunk(4, 1)
+            cell = keep.sigmoid() * cell[parents[places]] + write.sigmoid() * new.tanh()
+            hidden, nodes[rows] = show.sigmoid() * cell.tanh(), own
+            results[rows, step] = self.logits(
+                self.projection(hidden)[own], targets[rows, step]
+            ).float()
+        return results.clamp(max=0), targets
 
     def _log_normalisers(self, features: Tensor, targets: Tensor) -> Tensor:
         """Exact, except while training with a large vocabulary."""
@@ -75,3 +96,10 @@ class FluencyModel(nn.Module):
         loss = surprisal + NORMALISING_WEIGHT * drift
         terms = {"loss": loss, "surprisal": surprisal, "drift": drift}
         return StageOutput(loss=loss, terms={name: term.detach() for name, term in terms.items()})
+
+
+def _shifted(word_ids: Tensor) -> tuple[Tensor, Tensor]:
+    """Each step's input and target, with a boundary before and after each sentence."""
+    ends = (word_ids != PAD).sum(1, keepdim=True)
+    targets = functional.pad(word_ids, (0, 1), value=PAD).scatter(1, ends, BOUNDARY)
+    return functional.pad(word_ids, (1, 0), value=BOUNDARY), targets

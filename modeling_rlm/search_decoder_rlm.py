@@ -50,8 +50,6 @@ class SearchDecoder:
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
         drafts = self._drafts(sentences)
-        self.scorer.score([(draft, ()) for draft in drafts])
-        self.scorer.confirm(drafts, 1)
         active = drafts
         for _ in range(self.effort.rounds):
             if not (groups := self._sites(active)):

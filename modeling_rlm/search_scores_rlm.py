@@ -17,7 +17,7 @@ from .word_costs_rlm import WordCosts
 if TYPE_CHECKING:
     from .modeling_rlm import RLMForStyleTransfer
 
-FLUENCY_BATCH = 192
+FLUENCY_BATCH = 768
 # The most frequent words may well come twice in a sentence.
 FUNCTION_WORDS = 12
 
@@ -66,7 +66,9 @@ class SearchScorer:
 
     def score(self, versions: Sequence[tuple[Draft, Fills]]) -> None:
         """Add these versions to their drafts' `scores`."""
-        versions = list({(id(d), f): (d, f) for d, f in versions if f not in d.scores}.values())
+        # The sentence as it stands is always in the running.
+        wanted = [(draft, own) for draft, fills in versions for own in ((), fills)]
+        versions = list({(id(d), f): (d, f) for d, f in wanted if f not in d.scores}.values())
         texts = [draft.text(fills) for draft, fills in versions]
         targets = [draft.sentence.target for draft, _ in versions]
         clauses = [
@@ -100,7 +102,7 @@ class SearchScorer:
         best = [
             (d, f)
             for d in drafts
-            for f in heapq.nlargest(count, d.scores, key=d.scores.__getitem__)
+            for f in dict.fromkeys([(), *heapq.nlargest(count, d.scores, key=d.scores.__getitem__)])
         ]
         versions = [(draft, fills) for draft, fills in best if fills not in draft.confirmed]
         # It has never read a style that the model doesn't write.
@@ -115,19 +117,18 @@ class SearchScorer:
             )
 
     def _fluency(self, texts: Sequence[tuple[int, ...]], styles: Sequence[int]) -> list[Fluency]:
-        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        results: dict[int, Fluency] = {}
+        results: list[Fluency] = []
         device = self.model.device
-        for start in range(0, len(order), FLUENCY_BATCH):
-            chunk = order[start : start + FLUENCY_BATCH]
+        for start in range(0, len(texts), FLUENCY_BATCH):
+            chunk = range(start, min(start + FLUENCY_BATCH, len(texts)))
             rows = pad([(styles[i], *(texts[i] or [BOUNDARY])) for i in chunk]).to(device)
             log_probs, ids = self.model.fluency.log_probs(rows[:, 1:], rows[:, 0])
             # A word that is rarer here than anywhere else is the mark of broken grammar.
             jolts = (log_probs + self.costs.surprisal[ids]).clamp(max=0)
             excess = log_probs + self.costs.expected[ids] + self.settings.jolt_weight * jolts
             sums = (torch.stack([log_probs, excess], 2) * (ids != PAD).unsqueeze(2)).sum(1)
-            results.update(zip(chunk, map(Fluency._make, sums.tolist()), strict=True))
-        return [results[index] for index in range(len(texts))]
+            results += map(Fluency._make, sums.tolist())
+        return results
 
 
 def _repetitions(draft: Draft, fills: Fills, text: tuple[int, ...]) -> int:

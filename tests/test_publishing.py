@@ -142,7 +142,12 @@ def test_the_tutorial(hub, tiny_settings, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     pd.DataFrame(rows, columns=["Comment", "Mood"]).to_excel("feedback.xlsx", index=False)
-    small = ["--max-steps", "60", "--set", *(f"{key}={value}" for key, value in tiny_settings.items())]
+    small = [
+        "--max-steps",
+        "60",
+        "--set",
+        *(f"{key}={value}" for key, value in tiny_settings.items()),
+    ]
     commands = re.findall(r"^restyle (.*)", tutorial.replace("\\\n", ""), re.MULTILINE)
     assert {command.split()[0] for command in commands} == {"train", "transfer", "publish"}
     for command in commands:

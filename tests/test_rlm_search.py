@@ -129,7 +129,18 @@ def test_the_bundled_fluency_model_normalises_itself(sentiment):
     model, words = sentiment.model, split_words("The staff was friendly and the food was good.")
     ids, styles = torch.tensor([model.vocabulary.encode(words)]), torch.tensor([1])
     exact = model.fluency(ids, styles).terms["surprisal"]
-    assert -model.fluency.log_probs(ids, styles)[0].mean().item() == pytest.approx(exact.item(), abs=0.3)
+    assert -model.fluency.log_probs(ids, styles)[0].mean().item() == pytest.approx(
+        exact.item(), abs=0.3
+    )
+
+
+@torch.no_grad()
+def test_sharing_beginnings_changes_no_sentences_score(pipe):
+    fluency, styles = pipe.model.fluency, torch.tensor([0, 0, 1, 0])
+    ids = pad([(5, 6, 7), (5, 6, 8, 9), (5, 6, 7), (6,)])
+    features, targets = fluency.features(ids, styles)
+    expected = fluency.logits(features, targets).clamp(max=0) * (targets != 0)
+    torch.testing.assert_close(fluency.log_probs(ids, styles)[0], expected, atol=1e-4, rtol=0)
 
 
 @torch.no_grad()

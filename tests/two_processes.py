@@ -58,7 +58,14 @@ def note_text(self, *arguments):
 sys.addaudithook(note_writes)
 noting(loop.StageLoop, "_set_weights", note_stage)
 noting(loop.StageLoop, "_backward", lambda self, number, done: notes["batches"].append(number))
-restyle.train(corpus, folder / "rlm", settings=settings["rlm"], max_steps=2, gradient_accumulation_steps=2, report_to=[Tracker()])
+restyle.train(
+    corpus,
+    folder / "rlm",
+    settings=settings["rlm"],
+    max_steps=2,
+    gradient_accumulation_steps=2,
+    report_to=[Tracker()],
+)
 
 # The second process's clock says that no time passes.
 loop.Run.elapsed = property(lambda self: 0.0 if rank else time.monotonic() - self.started)
