@@ -41,7 +41,7 @@ class BackInferConfig(StyleTransferConfig):
     max_words: int = 20
     language_model_weight: float = 0.1
     language_model_contrast: float = 0.7
-    guide_weight: float = 1.0
+    guide_weight: float = 0.5
     adversarial_weight: float = 0.1
     back_translation_weight: float = 1.0
     sample_candidates: int = 24

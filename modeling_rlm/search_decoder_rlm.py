@@ -6,12 +6,14 @@ at once. Whole sentences are then compared, and the best one goes on. `fast` onl
 
 import dataclasses
 import heapq
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, distinct, trimmed
 from ..core.vocabulary import PAD
+from ..core.words import is_punctuation
 from .drafts_rlm import Draft, Fill, Fills, Opening, Site, Span
 from .fills_rlm import FillProposer
 from .insertions_rlm import insertions
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 UNREAD_DELETIONS = 3
 COMBINATIONS = 4
+LONGEST_CLAUSE = 24
 
 
 class SearchDecoder:
@@ -81,9 +84,30 @@ class SearchDecoder:
         ]
 
     def _clauses(self, sentence: Sentence) -> list[Span]:
-        """Where punctuation may be edited, it can't be what parts a sentence."""
-        whole = [(0, len(sentence.words))]
-        return whole if self.options.raw else self.assessor.clauses(sentence.words) or whole
+        words = sentence.words
+        clauses = self.assessor.clauses(words) or [(0, len(words))]
+        if self.options.raw:
+            # Punctuation may be edited too, so it goes with the clause that it ends.
+            ends = [start for start, _ in clauses[1:]] + [len(words)]
+            clauses = [
+                (start, end if all(map(is_punctuation, words[last:end])) else last)
+                for (start, last), end in zip(clauses, ends, strict=True)
+            ]
+        return [part for clause in clauses for part in self._parts(sentence, *clause)]
+
+    def _parts(self, sentence: Sentence, first: int, last: int) -> Iterator[Span]:
+        """A run-on clause ends after each stylistic word, or one edit would pass for them all."""
+        cuts = [first]
+        if last - first > LONGEST_CLAUSE:
+            leanings = self.assessor.leanings[sentence.target]
+            ids = self.model.vocabulary.encode(sentence.words)
+            for end in range(first + 1, last - 1):
+                if (
+                    leanings[ids[end - 1]] >= self.model.config.marker_threshold
+                    and end > cuts[-1] + 1
+                ):
+                    cuts.append(end)
+        return itertools.pairwise([*cuts, last])
 
     def _sites(self, drafts: Sequence[Draft]) -> list[list[Site]]:
         """For each unfinished sentence, the clauses that hold it back."""

@@ -1,5 +1,6 @@
 """What it costs to take each word out and to put it in, whatever the sentence."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -51,7 +52,8 @@ class WordCosts:
         leanings, log_frequency = model.guide.leanings(), model.guide.log_frequency.float()
         self.surprisal = surprisal = -log_frequency.exp().mean(1).log()
         surprisal[BOUNDARY] = surprisal.min()
-        meaning = (surprisal - EMPTY_WORD).clamp(min=0)
+        # In a tiny vocabulary, every word is frequent.
+        meaning = (surprisal - min(EMPTY_WORD, 0.45 * math.log(len(surprisal)))).clamp(min=0)
         meaning[UNKNOWN] = meaning.max()
         against, towards = ((sign * leanings / FULL_LEANING).clamp(0, 1) for sign in (1, -1))
         residue = settings.residue_weight * (leanings - model.config.marker_threshold).clamp(min=0)

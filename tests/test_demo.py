@@ -19,7 +19,8 @@ BAD = "the food was awful ."
 def other_model(tiny_model_dir, tmp_path):
     folder = shutil.copytree(tiny_model_dir, tmp_path / "other")
     config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | {"styles": ["sour", "sweet"]}))
+    renamed = {"styles": ["sour", "sweet"], "evidence_by_target": {}}
+    (folder / "config.json").write_text(json.dumps(config | renamed))
     return str(folder)
 
 

@@ -25,6 +25,7 @@ FAST_BACKINFER = {
     "min_steps": 100,
     "batch_size": 24,
     "evaluations": 2,
+    "guide_weight": 0.15,
     "pretraining_learning_rate": 1e-2,
     "learning_rate": 4e-3,
 }
