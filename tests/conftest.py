@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import toy
 from hypothesis import settings
@@ -9,6 +11,8 @@ from restyle.training import dev_scores
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Tiny models should come out alike whether or not the CPU has bf16.
+os.environ["ACCELERATE_MIXED_PRECISION"] = "no"
 # Rewriting dev sentences takes longer than training a tiny model.
 dev_scores.MOST_REWRITES = 8
 

@@ -102,6 +102,7 @@ def test_max_minutes_is_shared_among_the_stages(toy_corpus, tiny_settings, tmp_p
 def test_bf16_is_used_where_the_cpu_has_it(toy_corpus, tiny_settings, tmp_path, monkeypatch):
     from accelerate.state import AcceleratorState
 
+    monkeypatch.delenv("ACCELERATE_MIXED_PRECISION")
     monkeypatch.setattr(torch.accelerator, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
     seen, linear = set(), torch.nn.Linear.forward
