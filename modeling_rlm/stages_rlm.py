@@ -83,14 +83,12 @@ def _targets(model: "RLMForStyleTransfer") -> frozenset[int]:
     return frozenset(map(model.config.style_index, model.config.targets))
 
 
-def _words_and_styles(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-    return pad([e.ids for e in examples]), torch.tensor([e.style for e in examples])
-
-
 def _fluency_stage(model: "RLMForStyleTransfer", recipe: RLMRecipe) -> Stage:
     def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
-        word_ids, style_ids = _words_and_styles(batch)
-        return {"word_ids": word_ids, "style_ids": style_ids}
+        return {
+            "word_ids": pad([example.ids for example in batch]),
+            "style_ids": torch.tensor([example.style for example in batch]),
+        }
 
     return Stage(
         name="fluency",
