@@ -17,6 +17,7 @@ FOLDERS = [
     "pretrained",
     "publishing",
     "scripts",
+    "text",
     "training",
 ]
 

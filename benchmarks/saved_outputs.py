@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from restyle.core.edits import Edit, apply_edits
 from restyle.corpora.text_files import read_lines
+from restyle.text.edits import Edit, apply_edits
 
 RESULTS = Path(__file__).parent / "results"
 FOLDER = RESULTS / "edits"

@@ -24,7 +24,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 import restyle
 from restyle.core.batching import map_unpadded
-from restyle.core.words import split_words
+from restyle.text.words import split_words
 
 BASELINE = "google/flan-t5-base"
 BASELINE_BATCH, BASELINE_ROWS = 32, 64

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from .errors import InputError
+from ..text.errors import InputError
 from .per_style import PerStyle
 
 if TYPE_CHECKING:

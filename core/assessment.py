@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import torch
 
+from ..text.words import CLAUSE_MARKS
 from .configuration_base import StyleTransferConfig
 from .guide import Guide
 from .rewrites import Sentence
 from .vocabulary import BOUNDARY, UNKNOWN_WORD, Vocabulary
 
-CLAUSE_MARKS = (",", ";", ":", ".", "..", "...", "....", "!", "?", "-", "–", "—", "，", "、", "；")
 # Log-odds of the target style under which a single clause is clearly in another style.
 CLEARLY_OFF = -2.0
 # What the guide's log-odds are worth beside a single word's: it is far too sure of plain text.

@@ -13,9 +13,9 @@ from torch import Tensor
 from transformers import AutoTokenizer, PreTrainedConfig, PreTrainedModel
 from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
+from ..text.errors import CheckpointError, InputError, first_line
 from .adapters import merged_state_dict
 from .compact import WEIGHTS_NAME, compress, expand, fingerprint
-from .errors import CheckpointError, InputError
 
 # How to reach the Hub applies to the backbone too; where in a repository to look does not.
 _ACCESS_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
@@ -37,10 +37,6 @@ def file_options(given: dict[str, Any]) -> dict[str, Any]:
     """Those arguments of `from_pretrained` that say where a model's files are."""
     access = {key: given[key] for key in _ACCESS_OPTIONS if key in given}
     return access | {key: given[key] for key in _LOCATION_OPTIONS if given.get(key)}
-
-
-def first_line(error: BaseException) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
 def unreadable_model(source: str, cause: BaseException) -> CheckpointError:

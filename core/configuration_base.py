@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-from .errors import CheckpointError, InputError
+from ..text.errors import CheckpointError, InputError
 from .vocabulary import SPECIAL_WORDS
 
 FORMAT_VERSION = 1

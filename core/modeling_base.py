@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
+from ..text.errors import InputError
 from .adapters import merged_state_dict
 from .adapting import carry_over
 from .assessment import Assessor
 from .checkpoints import CheckpointedModel, file_options
 from .configuration_base import StyleTransferConfig
-from .errors import InputError
 from .guide import Guide
 from .rewrites import DecodingOptions, Rewrite, Sentence
 from .stages import Collator, Example, Stage

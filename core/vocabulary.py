@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import regex
 
-from .words import is_punctuation
+from ..text.words import is_punctuation
 
 UNKNOWN_WORD = "<unk>"
 SPECIAL_WORDS = ("[PAD]", UNKNOWN_WORD, "<s>")

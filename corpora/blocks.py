@@ -2,7 +2,7 @@
 
 import re
 
-from ..core.markdown import FENCE
+from ..text.markdown import FENCE
 
 # These follow the pipeline's rules for what is code, and a test holds the two together.
 _CODE_SPAN = re.compile(r"`[^`]*`")

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .table_base import (
     HEADER_SEARCH_ROWS,
     Cell,

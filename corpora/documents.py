@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, tee
 from typing import IO, Literal, NamedTuple
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .blocks import OpenBlocks
 from .sources import Rewriter, Text
 from .text_files import TextFile, TextReader, write_like

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .text_files import read_lines
 
 _FILE_NAME = re.compile(r"(train|dev)\.(.+)\.txt", re.IGNORECASE)

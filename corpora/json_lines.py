@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .table_base import Cell, Layout, Row, Table, fold, missing_columns, record_keys
 from .text_files import TextFile, write_like
 

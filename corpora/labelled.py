@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.checkpoints import first_line
-from ..core.errors import InputError
+from ..text.errors import InputError, first_line
 from .folders import read_folder
 from .table_base import MissingColumnError, fold
 from .tables import TABLE_FORMATS, read_records, table_format

@@ -9,7 +9,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .table_base import Cell, Row, Table, missing_columns, record_keys
 
 _BATCH_ROWS = 4096

@@ -11,7 +11,7 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .sources import Result
 
 _DIGEST_LENGTH = 20

@@ -8,7 +8,7 @@ from xml.sax.saxutils import XMLGenerator
 
 from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .table_base import Cell, flat
 
 MAX_COLUMNS = 16_384

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import IO
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .sources import Result, Rewriter, Text
 from .table_base import Cell, Table, fold
 

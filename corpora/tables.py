@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .delimited import DelimitedTable
 from .json_lines import JsonLinesTable
 from .table_base import Layout, Table

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {

@@ -14,7 +14,7 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .sheet_xml import MAX_COLUMNS, copy_with_cells
 from .table_base import (
     HEADER_SEARCH_ROWS,

@@ -8,7 +8,7 @@ import torch
 from tqdm.auto import tqdm
 from transformers import AutoModelForCausalLM
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .batching import Memo, map_batches
 from .hub_models import HubModel
 from .normalising import as_prose

@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .bleu import corpus_bleu, rlm_bleu
 from .content_rules import clauses, shared_words
 from .corpus_lms import StyleLMs

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core.errors import InputError
 from ..corpora.tables import read_records
 from ..corpora.text_files import read_lines
+from ..text.errors import InputError
 
 FilePath = str | os.PathLike[str]
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .batching import map_batches
 from .hub_models import HubModel
 from .judges import Judge

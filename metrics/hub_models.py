@@ -9,7 +9,7 @@ import torch
 from transformers import AutoTokenizer
 from transformers.utils import cached_file
 
-from ..core.errors import CheckpointError, InputError
+from ..text.errors import CheckpointError, InputError
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import evaluate
 from datasets import Features, List, Value
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .columns import Columns
 from .examples import Example, check_styles
 from .panel import Panel

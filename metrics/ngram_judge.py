@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .caching import Arrays, pack_words, unpack_words
 from .judges import FittedJudge
 from .resampling import Array

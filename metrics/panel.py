@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .causal_lm import CausalLM
 from .cnn_judge import CnnJudge
 from .corpus_lms import NeuralLMs, NgramLMs

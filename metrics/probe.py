@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .resampling import Array, Statistic, percentage
 from .style_corpus import StyleCorpus
 

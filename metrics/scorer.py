@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .columns import Columns, is_sentiment, sign
 from .examples import Example, check_styles
 from .panel import Panel

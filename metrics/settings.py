@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 FITTED_JUDGES = ("ngram", "cnn")
 EXTRAS = {

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 from datasets import Dataset, DatasetDict
 
-from ..core.errors import InputError
 from ..corpora.labelled import load_corpus
+from ..text.errors import InputError
 from .normalising import normalise
 
 CorpusSource: TypeAlias = str | os.PathLike[str] | DatasetDict

@@ -8,7 +8,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .examples import Example
 
 

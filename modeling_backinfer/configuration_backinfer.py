@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..core.configuration_base import StyleTransferConfig
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 GENERATORS = ("initial-state", "input-feed", "multi-decoder")
 

@@ -12,14 +12,14 @@ from torch.nn import functional
 from transformers.utils import ModelOutput
 
 from ..core.batching import map_unpadded
-from ..core.errors import InputError
 from ..core.freezing import frozen
 from ..core.modeling_base import StyleTransferModel
 from ..core.per_style import PerStyle
 from ..core.rewrites import DecodingOptions
 from ..core.stages import Collator, Example, Stage
 from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
-from ..core.words import split_words
+from ..text.errors import InputError
+from ..text.words import split_words
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder
 from .examples_backinfer import SentenceCollator

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
-from ..core.checkpoints import first_line
-from ..core.errors import CheckpointError, InputError
 from ..core.vocabulary import SPECIAL_WORDS
-from ..core.words import split_words
+from ..text.errors import CheckpointError, InputError, first_line
+from ..text.words import split_words
 from .prompts_rlm import SLOT
 
 if TYPE_CHECKING:

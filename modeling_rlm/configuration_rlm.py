@@ -6,7 +6,7 @@ from typing import Any
 from transformers import AutoConfig
 
 from ..core.configuration_base import StyleTransferConfig
-from ..core.errors import InputError
+from ..text.errors import InputError
 from .search_settings_rlm import SearchSettings
 
 

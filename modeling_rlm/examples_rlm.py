@@ -12,7 +12,7 @@ from ..core.batching import pad
 from ..core.rewrites import WordEdit, apply_rewrite
 from ..core.stages import Example
 from ..core.vocabulary import PAD
-from ..core.words import is_punctuation
+from ..text.words import is_punctuation
 from .prompts_rlm import SLOT
 
 if TYPE_CHECKING:

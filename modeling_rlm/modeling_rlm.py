@@ -14,14 +14,14 @@ from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
 from ..core.batching import map_unpadded, pad
-from ..core.errors import InputError
 from ..core.freezing import frozen
 from ..core.int8 import with_int8_layers
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions
 from ..core.stages import Collator, Example, Stage
 from ..core.vocabulary import PAD, SPECIAL_WORDS, Vocabulary
-from ..core.words import split_words
+from ..text.errors import InputError
+from ..text.words import split_words
 from .backbones_rlm import (
     initialise_from,
     initialise_words,

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.errors import CheckpointError
 from ..core.vocabulary import UNKNOWN_WORD
-from ..core.words import NUMBER
+from ..text.errors import CheckpointError
+from ..text.words import NUMBER
 
 SLOT = "[MASK]"  # never a word's key, since brackets are words of their own
 MAX_WORD_CHARACTERS = 40

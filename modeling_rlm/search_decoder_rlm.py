@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, distinct, trimmed
 from ..core.vocabulary import PAD
-from ..core.words import is_punctuation
+from ..text.words import is_punctuation
 from .drafts_rlm import Draft, Fill, Fills, Opening, Site, Span
 from .fills_rlm import FillProposer
 from .insertions_rlm import insertions

@@ -8,9 +8,9 @@ from typing import Any
 
 import regex
 
-from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions
+from ..text.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoModel
 
-from ..core.checkpoints import first_line, unreadable_model
-from ..core.errors import CheckpointError, InputError
+from ..core.checkpoints import unreadable_model
 from ..core.modeling_base import StyleTransferModel
 from ..pretrained import DEFAULT_MODEL, bundled_names, pretrained_path
+from ..text.errors import CheckpointError, InputError, first_line
 from .registration import ARCHITECTURES, TASK
 from .style_transfer import TextStyleTransferPipeline
 

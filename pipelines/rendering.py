@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
-from ..core.edits import Edit
 from ..core.rewrites import Rewrite, WordEdit
 from ..core.vocabulary import Vocabulary
-from ..core.words import UNSPACED, is_punctuation
+from ..text.edits import Edit
+from ..text.words import UNSPACED, is_punctuation
 from .segments import Segment, is_pronoun_i
 
 _VOWEL_SOUND = re.compile(

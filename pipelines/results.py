@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..core.assessment import Assessment
-from ..core.edits import Edit, apply_edits
+from ..text.edits import Edit, apply_edits
 
 
 class Outcome(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import Sentence
 from ..core.vocabulary import UNKNOWN_WORD
-from ..core.words import Word, find_words, is_punctuation
-from .protection import Protect, protect_text
-from .segmentation import split_sentences
+from ..text.protection import Protect, protect_text
+from ..text.segmentation import split_sentences
+from ..text.words import Word, find_words, is_punctuation
 
 MAX_WORD_LENGTH = 40
 # The most frequent words of any corpus are function words, which names rarely capitalise.

@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
-from ..core.errors import InputError, InputTypeError
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import apply_rewrite
+from ..text.errors import InputError, InputTypeError
 from .call_options import CallOptions
 from .rendering import render
 from .results import Document, Outcome

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 DEFAULT_MODEL = "sentiment"
 FOLDER = Path(__file__).parent

@@ -45,9 +45,13 @@ def add_code_and_card(model: Any, folder: Path) -> None:
 def flat_sources(roots: list[str]) -> dict[str, str]:
     """The source of these modules and all that they import, under their flat names."""
     sources: dict[str, str] = {}
+    owners = {ENTRY: ENTRY}
     waiting = list(roots)
     while waiting:
         module = importlib.import_module(waiting.pop())
+        owner = owners.setdefault(_flat(module.__name__), module.__name__)
+        if owner != module.__name__:
+            raise RuntimeError(f"{owner} and {module.__name__} would share a file. Rename one.")
         if _flat(module.__name__) in sources:
             continue
         source = Path(str(module.__file__)).read_text(encoding="utf-8")

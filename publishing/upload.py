@@ -10,8 +10,8 @@ from huggingface_hub import CommitOperationAdd, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
 from huggingface_hub.utils import httpx, validate_repo_id
 
-from ..core.checkpoints import CARD_NAME, first_line
-from ..core.errors import InputError
+from ..core.checkpoints import CARD_NAME
+from ..text.errors import InputError, first_line
 from .cards import model_card, renamed
 
 

@@ -4,7 +4,7 @@ import argparse
 import os
 from importlib.util import find_spec
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

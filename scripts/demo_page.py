@@ -8,10 +8,10 @@ from typing import Any
 
 import gradio as gr
 
-from ..core.errors import InputError
 from ..corpora.sources import Result
 from ..pipelines.loading import load_pipeline
 from ..pretrained import bundled_names
+from ..text.errors import InputError
 from .display import changes, versions
 
 _ALTERNATIVES = 4

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
 from ..metrics.examples import check_styles, read_examples, read_parallel
 from ..metrics.settings import EXTRAS, Settings
 from ..metrics.systems import generate, name_systems, save_results, saved_paths
 from ..pipelines.loading import load_pipeline
+from ..text.errors import InputError
 from .options import add_call_options, add_layout_options, call_options
 
 

@@ -6,8 +6,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from ..core.errors import InputError
 from ..pipelines.loading import load_pipeline
+from ..text.errors import InputError
 from . import display
 from .options import add_call_options, add_layout_options, call_options
 from .sharing import SharedPipeline, is_shared

@@ -12,13 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple, cast
 
-from ..core.errors import InputError
 from ..corpora.documents import DOCUMENT_FORMATS, Document, Unit
 from ..corpora.sources import Source
 from ..corpora.table_base import Layout, MissingColumnError, fold
 from ..corpora.table_source import TableSource
 from ..corpora.tables import TABLE_FORMATS, open_table, table_format
 from ..corpora.text_files import TextFile, TextReader
+from ..text.errors import InputError
 
 _BY_EXTENSION = DOCUMENT_FORMATS | TABLE_FORMATS
 _DOCUMENTS = ("text", "markdown")

@@ -14,12 +14,12 @@ from typing import IO, Any
 from tqdm import tqdm
 from transformers.utils import cached_file
 
-from ..core.errors import InputError
 from ..corpora.resuming import Journal, resumable_output
 from ..corpora.sources import Result, Text
 from ..corpora.table_base import fold
 from ..pipelines.loading import load_pipeline
 from ..pipelines.style_transfer import MAX_CHARACTERS
+from ..text.errors import InputError
 from . import display
 from .options import call_options
 from .transfer_inputs import TABLE_FLAGS, Input, open_input, output_path

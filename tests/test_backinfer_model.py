@@ -10,17 +10,17 @@ from transformers import pipeline
 
 import restyle
 from restyle import BackInferConfig, BackInferForStyleTransfer
-from restyle.core.errors import InputError
 from restyle.core.rewrites import Sentence, WordEdit, apply_rewrite
 from restyle.core.stages import Example
 from restyle.core.vocabulary import BOUNDARY, Vocabulary
-from restyle.core.words import split_words
 from restyle.modeling_backinfer.alignment_backinfer import align
 from restyle.modeling_backinfer.beams_backinfer import beam_search
 from restyle.modeling_backinfer.configuration_backinfer import GENERATORS
 from restyle.modeling_backinfer.layers_backinfer import SoftWords
 from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, entropy
 from restyle.modeling_backinfer.stages_backinfer import PHASES, PRESETS
+from restyle.text.errors import InputError
+from restyle.text.words import split_words
 from restyle.training import loop
 
 AUTO_ENCODER = {"words", "encoder", "style_embeddings", "generators"}

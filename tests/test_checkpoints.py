@@ -13,8 +13,8 @@ from transformers import AutoModel, pipeline
 
 from restyle import RLMForStyleTransfer
 from restyle.core.compact import compress, expand
-from restyle.core.errors import CheckpointError
 from restyle.pipelines.loading import load_model
+from restyle.text.errors import CheckpointError
 
 TEXTS = ["The coffee was AWFUL.", "Rude staff and a dirty room!", "the pizza is really bad !"]
 RELEASED = Path(__file__).parent / "checkpoints"

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from restyle.core.errors import InputError
 from restyle.corpora.documents import Document
 from restyle.corpora.resuming import resumable_output
 from restyle.corpora.text_files import TextReader
-from restyle.pipelines.protection import protect_text
+from restyle.text.errors import InputError
+from restyle.text.protection import protect_text
 
 
 def document(content, unit, limit=100_000):

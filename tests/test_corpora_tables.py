@@ -17,9 +17,9 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.utils.escape import unescape
 
-from restyle.core.errors import InputError
 from restyle.corpora.table_base import Layout
 from restyle.corpora.tables import open_table, read_records, table_format
+from restyle.text.errors import InputError
 
 SHEET = "xl/worksheets/sheet1.xml"
 

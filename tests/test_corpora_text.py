@@ -4,9 +4,9 @@ import codecs
 
 import pytest
 
-from restyle.core.errors import InputError
 from restyle.corpora.labelled import load_corpus
 from restyle.corpora.text_files import read_lines
+from restyle.text.errors import InputError
 
 LINES = ["plain", "", "the café’s “best” – €5", "last"]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from restyle.__main__ import main
-from restyle.core.errors import InputError
 from restyle.metrics.examples import Example
 from restyle.metrics.modules import Joint
 from restyle.metrics.scorer import COPY, Scorer
+from restyle.text.errors import InputError
 
 ADJECTIVES = {"negative": ["awful", "bad", "rude"], "positive": ["great", "good", "friendly"]}
 ROWS = [

@@ -5,7 +5,7 @@ import toy
 from transformers import AutoModel, Trainer, TrainingArguments, pipeline
 
 import restyle
-from restyle.core.errors import InputError
+from restyle.text.errors import InputError
 
 NEW_STYLES = {"meh": ["average", "okay", "plain"], "positive": toy.ADJECTIVES["positive"]}
 ROWS = [{"text": t, "style": s} for s, words in NEW_STYLES.items() for t in toy.sentences(words)]

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import pipeline
 
-from restyle.core.edits import apply_edits
 from restyle.core.rewrites import WordEdit
-from restyle.core.words import find_words, split_words
-from restyle.pipelines.segmentation import MAX_WORDS, split_sentences
+from restyle.text.edits import apply_edits
+from restyle.text.segmentation import MAX_WORDS, split_sentences
+from restyle.text.words import find_words, split_words
 
 
 @pytest.fixture(scope="module")

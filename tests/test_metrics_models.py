@@ -12,10 +12,10 @@ import transformers as tf
 from datasets import Dataset, DatasetDict
 from safetensors import safe_open
 
-from restyle.core.errors import InputError
 from restyle.metrics import modules
 from restyle.metrics.ngram_judge import NgramJudge
 from restyle.metrics.scorer import Scorer
+from restyle.text.errors import InputError
 
 ADJECTIVES = {
     "formal": ["satisfactory", "adequate", "acceptable"],

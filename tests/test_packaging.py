@@ -35,7 +35,7 @@ def test_the_installed_wheel_prints_what_the_readme_shows(wheel, tmp_path):
     subprocess.run([*install, tmp_path / "site", wheel], check=True, capture_output=True)
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     example, shown = re.search(r"```python\n(.*?)```\s+```\n(.*?)```", readme, re.DOTALL).groups()
-    where = "import restyle, sys; print(restyle.core.words.__file__, restyle.pretrained_path())\n"
+    where = "import restyle, sys; print(restyle.text.words.__file__, restyle.pretrained_path())\n"
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "-c", where + example], cwd=tmp_path, env=env)
     location, printed = output.decode().split("\n", 1)

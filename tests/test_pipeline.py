@@ -12,8 +12,8 @@ from datasets import Dataset, Features
 from transformers import pipeline
 
 import restyle
-from restyle.core.edits import apply_edits
 from restyle.pipelines.style_transfer import MAX_CHARACTERS
+from restyle.text.edits import apply_edits
 
 TEXTS = ["The soup was awful.", "", "The staff was great.", "Bad room! Rude waiter."]
 POSITIVE = {"target_style": "positive"}

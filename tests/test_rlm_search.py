@@ -11,11 +11,11 @@ from transformers import pipeline
 
 from restyle.core import int8
 from restyle.core.batching import pad
-from restyle.core.words import split_words
 from restyle.modeling_rlm import fluency_rlm
 from restyle.modeling_rlm.fluency_rlm import FluencyModel
 from restyle.modeling_rlm.slots_rlm import SlotReader
 from restyle.modeling_rlm.word_costs_rlm import relatives
+from restyle.text.words import split_words
 
 needs_int8 = pytest.mark.skipif(not int8.int8_works(), reason="this CPU has no int8 kernels")
 

@@ -8,7 +8,7 @@ from transformers import pipeline
 
 import restyle
 from restyle.__main__ import main
-from restyle.core.errors import InputError
+from restyle.text.errors import InputError
 from restyle.training import loop
 
 STEPS = 5

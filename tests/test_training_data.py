@@ -11,12 +11,12 @@ from transformers import pipeline
 
 import restyle
 from restyle.__main__ import main
-from restyle.core.errors import InputError
 from restyle.core.stages import Example, balanced
 from restyle.corpora.labelled import load_corpus
 from restyle.modeling_rlm import examples_rlm
 from restyle.modeling_rlm.examples_rlm import IGNORED, SlotCollator
 from restyle.modeling_rlm.stages_rlm import RLMRecipe
+from restyle.text.errors import InputError
 from restyle.training.corpus import Corpus
 
 ROWS = [(text, style) for style, words in toy.ADJECTIVES.items() for text in toy.sentences(words)]

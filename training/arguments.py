@@ -12,7 +12,7 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-from ..core.errors import InputError
+from ..text.errors import InputError
 
 # Taken from the corpus or the backbone, or part of the file format.
 _NOT_SETTINGS = {

@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from ..core.stages import Example
-from ..core.words import split_words
 from ..corpora.labelled import label_names
+from ..text.errors import InputError
+from ..text.words import split_words
 
 
 class DataCollatorForStyleTransfer:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..core.errors import InputError
 from ..core.stages import Example
 from ..core.vocabulary import UNKNOWN_WORD, Vocabulary
-from ..core.words import find_words, is_punctuation
-from ..pipelines.protection import protect_text
-from ..pipelines.segmentation import split_sentences
+from ..text.errors import InputError
+from ..text.protection import protect_text
+from ..text.segmentation import split_sentences
+from ..text.words import find_words, is_punctuation
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict

@@ -14,7 +14,7 @@ from ..core.configuration_base import StyleTransferConfig
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions, Sentence, apply_rewrite
 from ..core.stages import BALANCE, Example, Stage
-from ..core.words import is_punctuation
+from ..text.words import is_punctuation
 from .batches import BatchOrder
 
 LOSS_BATCHES = 8

@@ -16,9 +16,9 @@ from accelerate.utils import broadcast, send_to_device
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from ..core.stages import BALANCE, Example, Stage, balanced
+from ..text.errors import InputError
 from .arguments import TrainingArguments
 from .batches import BatchOrder
 from .dev_scores import dev_terms, dev_transfer, has_collapsed

@@ -10,9 +10,9 @@ import torch
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from ..core.compact import WEIGHTS_NAME
-from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from ..publishing.cards import model_card
+from ..text.errors import InputError
 from .arguments import TrainingArguments
 from .curves import plot_curves
 

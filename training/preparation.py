@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from accelerate.utils import set_seed
 
-from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from ..corpora.labelled import load_corpus
 from ..metrics.examples import check_styles, read_examples
 from ..pipelines.loading import load_model
 from ..pipelines.registration import ARCHITECTURES
+from ..text.errors import InputError
 from .arguments import TrainingArguments, shareable
 from .corpus import Corpus, Pair
 

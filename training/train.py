@@ -10,10 +10,10 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.tracking import get_available_trackers
 
-from ..core.errors import InputError
 from ..core.modeling_base import StyleTransferModel
 from ..pipelines.loading import load_model
 from ..publishing.cards import TrainingSummary, model_card
+from ..text.errors import InputError
 from .arguments import TrainingArguments, shareable
 from .calibration import calibrate_gate
 from .corpus import encode

@@ -5,7 +5,7 @@
 
 from pathlib import Path
 
-from ...core.errors import InputError
+from ...text.errors import InputError
 from .geometric_mean import GeometricMean
 from .joint import Joint
 from .meaning import Meaning

@@ -1,8 +1,8 @@
 from typing import Any
 
-from restyle.core.errors import InputError
 from restyle.metrics.metric_base import StyleMetric
 from restyle.metrics.resampling import Statistic
+from restyle.text.errors import InputError
 
 
 class StylePerplexity(StyleMetric):

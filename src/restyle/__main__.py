@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from transformers.utils.logging import set_tqdm_hook
 
-from .core.errors import InputError
 from .scripts import demo, evaluate, publish, train, transfer
+from .text.errors import InputError
 
 COMMANDS = {
     "transfer": transfer,

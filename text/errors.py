@@ -11,3 +11,7 @@ class InputTypeError(InputError, TypeError):
 
 class CheckpointError(OSError):
     """A model, or the backbone it needs, is missing or damaged."""
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

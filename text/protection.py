@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from ..core.markdown import FENCE
+from .markdown import FENCE
 
 Protect = str | re.Pattern[str]
 

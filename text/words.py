@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 NUMBER = "_num_"
+CLAUSE_MARKS = (",", ";", ":", ".", "..", "...", "....", "!", "?", "-", "–", "—", "，", "、", "；")
 
 # Scripts written without spaces are read one character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..core.assessment import CLAUSE_MARKS
-from ..core.words import Word, is_punctuation
+from .words import CLAUSE_MARKS, Word, is_punctuation
 
 MAX_WORDS = 48
 

@@ -1,0 +1,1 @@
+"""Reading and editing text. Nothing here needs a model, or torch."""
