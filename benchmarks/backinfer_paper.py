@@ -19,9 +19,9 @@ import restyle
 from restyle.core.batching import pad
 from restyle.metrics.scorer import Scorer
 from restyle.modeling_backinfer.layers_backinfer import SoftWords
-from restyle.modeling_backinfer.stages_backinfer import PRESETS
 from restyle.pipelines.loading import load_pipeline
 from restyle.text.words import split_words
+from restyle.training.recipes.backinfer import PRESETS
 
 SHARED_MINUTES, OWN_MINUTES = 10, 5
 STAGES = ("guide_epochs", "pretraining_epochs", "training_epochs", "back_inference_epochs")

@@ -1,8 +1,8 @@
 """Carrying a model's weights over to one with other styles, more words or another variant."""
 
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,22 +10,20 @@ from torch import Tensor
 from ..text.errors import InputError
 from .per_style import PerStyle
 
-if TYPE_CHECKING:
-    from .modeling_base import StyleTransferModel
-
 RARE_WORDS = 100
 
 
 @torch.no_grad()
 def carry_over(
-    old: "StyleTransferModel", state: dict[str, Tensor], new: "StyleTransferModel"
+    old: Any, new: Any, style_axes: Mapping[str, int], num_words: tuple[int, int] | None = None
 ) -> None:
     """Fill `new` from the state of `old`, so that it starts out doing much the same.
 
     A style keeps its namesake's weights, and a new one gets the mean of the old ones. New words
-    start as a rare word does, and new inputs to a layer start at zero.
+    start as a rare word does, and new inputs to a layer start at zero. `num_words` holds
+    the old and the new size of the vocabulary.
     """
-    styles, num_words = old.config.styles, len(old.config.words)
+    styles, state = old.config.styles, old.state_dict()
     origins = [[styles.index(s)] if s in styles else range(len(styles)) for s in new.config.styles]
     banks = "|".join(name for name, part in new.named_modules() if isinstance(part, PerStyle))
     unused = {re.sub(r"\.\d+\.", ".0.", name, count=1) for name in state}
@@ -38,13 +36,13 @@ def carry_over(
         if tensor is None:
             raise _fixed(name)
         unused.discard(re.sub(r"\.\d+\.", ".0.", name, count=1))
-        if name in new.style_axes:
-            tensor = _restyled(tensor, new.style_axes[name], origins)
+        if name in style_axes:
+            tensor = _restyled(tensor, style_axes[name], origins)
         for axis, (have, want) in enumerate(zip(tensor.shape, target.shape, strict=True)):
             if have > want:
                 raise _fixed(name)
             if have < want:
-                is_words = (have, want) == (num_words, len(new.config.words))
+                is_words = (have, want) == num_words
                 tensor = _grown(tensor, axis, want, like_rare_words=is_words)
         target.copy_(tensor)
     if unused:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import torch
 
 from ..text.words import CLAUSE_MARKS
-from .configuration_base import StyleTransferConfig
+from .configuration_word_level import WordLevelConfig
 from .guide import Guide
-from .rewrites import Sentence
 from .vocabulary import BOUNDARY, UNKNOWN_WORD, Vocabulary
+from .word_edits import WordSentence
 
 # Log-odds of the target style under which a single clause is clearly in another style.
 CLEARLY_OFF = -2.0
@@ -20,7 +20,7 @@ GUIDE_EVIDENCE = 0.25
 GUIDE_BATCH = 2048
 
 
-class Assessment(NamedTuple):
+class Verdict(NamedTuple):
     log_odds: float
     """Of the target style, for the whole sentence."""
     clause_log_odds: tuple[float, ...]
@@ -53,21 +53,19 @@ class Assessor:
     if the guide's certainty and the text's most stylistic word add up to enough evidence.
     """
 
-    def __init__(self, guide: Guide, vocabulary: Vocabulary, config: StyleTransferConfig) -> None:
+    def __init__(self, guide: Guide, vocabulary: Vocabulary, config: WordLevelConfig) -> None:
         self.guide = guide
         self.vocabulary = vocabulary
-        self.breaks = frozenset([*CLAUSE_MARKS, *config.clause_words])
         self.config = config
-        self.thresholds = [
-            config.evidence_by_target.get(style, config.evidence_threshold)
-            for style in config.styles
-        ]
-        self.leanings: list[list[float]] = guide.leanings().tolist()
+        leanings = guide.leanings()
+        self.leanings: list[list[float]] = leanings.tolist()
+        self.salience: list[float] = leanings.amax(0).tolist()
         # An exclamation mark or a number may go with a style, but it doesn't make one.
         self.may_mark = vocabulary.is_plain if config.lowercase else [True] * len(vocabulary)
 
     def clauses(self, words: Sequence[str]) -> list[tuple[int, int]]:
-        cuts = [-1, *(i for i, word in enumerate(words) if word in self.breaks), len(words)]
+        breaks = {*CLAUSE_MARKS, *self.config.clause_words}
+        cuts = [-1, *(i for i, word in enumerate(words) if word in breaks), len(words)]
         return [(a + 1, b) for a, b in itertools.pairwise(cuts) if b > a + 1]
 
     @torch.no_grad()
@@ -82,9 +80,7 @@ class Assessor:
             found.update(zip(batch, table.tolist(), strict=True))
         return [found[row][target] for row, target in zip(rows, targets, strict=True)]
 
-    def __call__(
-        self, sentences: Sequence[Sequence[str]], targets: Sequence[int]
-    ) -> list[Assessment]:
+    def __call__(self, sentences: Sequence[Sequence[str]], targets: Sequence[int]) -> list[Verdict]:
         parts = []
         for words in sentences:
             ids = self.vocabulary.encode(words)
@@ -93,6 +89,8 @@ class Assessor:
         pairs = list(zip(parts, targets, strict=True))
         rows = [(row, target) for group, target in pairs for row in group]
         scores = iter(self.log_odds([row for row, _ in rows], [target for _, target in rows]))
+        own, usual = self.config.evidence_by_target, self.config.evidence_threshold
+        thresholds = [own.get(style, usual) for style in self.config.styles]
         results = []
         for group, target in pairs:
             whole, *rest = (next(scores) for _ in group)
@@ -105,15 +103,15 @@ class Assessor:
                 ),
                 default=-math.inf,
             )
-            off_style = evidence >= self.thresholds[target]
-            results.append(Assessment(whole, tuple(rest), evidence, off_style))
+            off_style = evidence >= thresholds[target]
+            results.append(Verdict(whole, tuple(rest), evidence, off_style))
         return results
 
     def _strongest_marker(self, ids: Sequence[int], target: int) -> float:
         leanings = self.leanings[target]
         return max((leanings[word] for word in ids if self.may_mark[word]), default=0.0)
 
-    def without_locked_markers(self, sentence: Sentence) -> Sentence:
+    def without_locked_markers(self, sentence: WordSentence) -> WordSentence:
         """Hide stylistic words that can't be edited, or a decoder would overwrite the rest of the
         sentence to outvote them."""
         ids = self.vocabulary.encode(sentence.words)

@@ -14,7 +14,6 @@ from transformers import AutoTokenizer, PreTrainedConfig, PreTrainedModel
 from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from ..text.errors import CheckpointError, InputError, first_line
-from .adapters import merged_state_dict
 from .compact import WEIGHTS_NAME, compress, expand, fingerprint
 
 # How to reach the Hub applies to the backbone too; where in a repository to look does not.
@@ -85,7 +84,7 @@ class CheckpointedModel(PreTrainedModel):
             return
         if kwargs.pop("push_to_hub", False):
             raise InputError("save_pretrained doesn't upload. Call push_to_hub(repo_id) after it.")
-        state = kwargs.pop("state_dict", None) or merged_state_dict(self)
+        state = kwargs.pop("state_dict", None) or self.state_dict()
         if compact:
             self._save_compact(folder, state)
         else:

@@ -6,7 +6,6 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from ..text.errors import CheckpointError, InputError
-from .vocabulary import SPECIAL_WORDS
 
 FORMAT_VERSION = 1
 
@@ -16,16 +15,7 @@ class StyleTransferConfig(PreTrainedConfig):
     Args:
         styles: The names of two or more styles.
         target_styles: The styles that the model may rewrite into. Empty means all of them.
-        words: The model's whole-word vocabulary.
-        aliases: Stylistic words outside that vocabulary, each with the word that it is read as.
         decoding: The decoder that a call gets unless it names one.
-        lowercase: Whether words are read without their case. Turn it off if case is the style.
-        clause_words: Words that join clauses, as punctuation does.
-        marker_threshold: The log-odds from which a word counts as marking a style.
-        evidence_threshold: The evidence of another style from which a sentence is rewritten.
-        evidence_by_target: Other thresholds for some target styles, by name. Plain text tends to
-            read as one of the styles, and only rewriting out of that one needs a high bar.
-        guide_size: The width of the guide's embeddings and filters.
         license: The identifier of the model's licence, for its card.
         terms: Conditions that come with its data, and with the models that it started from.
         compact: In a compact checkpoint, its backbone's `name` and `sha256`.
@@ -33,15 +23,7 @@ class StyleTransferConfig(PreTrainedConfig):
 
     styles: list[str] = field(default_factory=lambda: ["negative", "positive"])
     target_styles: list[str] = field(default_factory=list)
-    words: list[str] = field(default_factory=lambda: list(SPECIAL_WORDS))
-    aliases: dict[str, str] = field(default_factory=dict)
     decoding: str = "search"
-    lowercase: bool = True
-    clause_words: list[str] = field(default_factory=lambda: ["and", "but"])
-    marker_threshold: float = 1.5
-    evidence_threshold: float = 2.25
-    evidence_by_target: dict[str, float] = field(default_factory=dict)
-    guide_size: int = 96
     license: str | None = None
     terms: list[str] = field(default_factory=list)
     compact: dict[str, str] | None = None
@@ -55,7 +37,7 @@ class StyleTransferConfig(PreTrainedConfig):
             )
         if len(self.styles) < 2 or len(set(self.styles)) < len(self.styles):
             raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
-        for style in [*self.evidence_by_target, *self.target_styles]:
+        for style in self.target_styles:
             self.style_index(style)
         # With these, Transformers would run a folder's copy of the code instead of the package.
         if "transformers_modules" not in type(self).__module__:
@@ -66,6 +48,11 @@ class StyleTransferConfig(PreTrainedConfig):
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
         """Declined: stock saving would then copy only a part of the code."""
+
+    @property
+    def raw_by_default(self) -> bool:
+        """The value of the `raw` option in a call that doesn't give it."""
+        return False
 
     @property
     def targets(self) -> list[str]:

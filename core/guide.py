@@ -1,7 +1,6 @@
 """The guide: a small style classifier, and each word's statistics in the training corpus."""
 
 import itertools
-import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,13 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .batching import pad
-from .stages import Example, Stage, StageOutput, balanced
+from .losses import LossOutput
 from .vocabulary import PAD, UNKNOWN
 
-# Every word is taken to have been seen this often more, so that a word seen once or twice doesn't
-# count as stylistic for that alone.
-PSEUDO_COUNT = 4.0
 WORD_DROPOUT = 0.1
 FEATURE_DROPOUT = 0.3
 KERNELS = (1, 3, 5)
@@ -35,20 +30,6 @@ class Guide(nn.Module):
         )
         self.classifier = nn.Linear(3 * width, num_styles)
         self.register_buffer("log_frequency", torch.zeros(num_words, num_styles))
-
-    def counts(self, examples: Sequence[Example]) -> Tensor:
-        """(words, styles): how often each style has each word."""
-        num_words, num_styles = self.log_frequency.shape
-        cells = [word * num_styles + example.style for example in examples for word in example.ids]
-        counts = torch.bincount(torch.tensor(cells), minlength=num_words * num_styles)
-        return counts.view(num_words, num_styles).float()
-
-    def count_words(self, examples: Sequence[Example], prior: Tensor | None = None) -> None:
-        """`prior`, (words, styles), shares out the pseudo-counts, which are otherwise even."""
-        counts = self.counts(examples)
-        totals = counts.sum(0)
-        shares = 1 if prior is None else prior * len(totals)
-        self.log_frequency.copy_((counts / totals + PSEUDO_COUNT * shares / totals.sum()).log())
 
     def leanings(self) -> Tensor:
         """(styles, words): the log-odds by which each word speaks against each target style."""
@@ -110,36 +91,11 @@ class Guide(nn.Module):
 
     def forward(
         self, word_ids: Tensor, labels: Tensor, class_weights: Tensor | None = None
-    ) -> StageOutput:
+    ) -> LossOutput:
         if self.training:
             hidden = torch.rand_like(word_ids, dtype=torch.float) < WORD_DROPOUT
             word_ids = word_ids.masked_fill(hidden & (word_ids != PAD), UNKNOWN)
         logits = self.logits(word_ids).float()
         loss = functional.cross_entropy(logits, labels, weight=class_weights)
         accuracy = (logits.argmax(1) == labels).float().mean()
-        return StageOutput(loss=loss, terms={"loss": loss.detach(), "accuracy": accuracy})
-
-
-def guide_stage(guide: Guide, examples: Sequence[Example], epochs: float, min_steps: int) -> Stage:
-    """Every style counts alike, however few sentences it has."""
-    class_weights = 1 / torch.bincount(
-        torch.tensor([example.style for example in balanced(examples)])
-    )
-
-    def collate(batch: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
-        return {
-            "word_ids": pad([example.ids for example in batch]),
-            "labels": torch.tensor([example.style for example in batch]),
-            "class_weights": class_weights,
-        }
-
-    return Stage(
-        name="guide",
-        module=guide,
-        collate=collate,
-        parameter_groups=[{"params": list(guide.parameters()), "lr": 3e-3}],
-        batch_size=128,
-        epochs=epochs,
-        min_steps=min_steps,
-        time_share=0.1,
-    )
+        return LossOutput(loss=loss, terms={"loss": loss.detach(), "accuracy": accuracy})

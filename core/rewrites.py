@@ -1,40 +1,34 @@
-"""What the pipeline asks of a model, and what it gets back: edits to a sentence's words."""
+"""What the pipeline asks of a model, and what it gets back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-
-class WordEdit(NamedTuple):
-    """Put `words` in place of `sentence.words[start:end]`. Either side may be empty."""
-
-    start: int
-    end: int
-    words: tuple[str, ...]
+from ..text.edits import Edit
+from ..text.sentences import Sentence
 
 
-class Sentence(NamedTuple):
-    """Word keys, which of them must stay as they are, and the index of the target style."""
-
-    words: tuple[str, ...]
-    locked: tuple[bool, ...]
+class Request(NamedTuple):
+    sentence: Sentence
     target: int
-    markup: frozenset[int] = frozenset()
-    """The indices of the words that have markup before them, which a model doesn't see."""
-
-    def allows(self, edit: WordEdit) -> bool:
-        start, end, words = edit
-        if start == end:
-            beside = self.locked[max(0, start - 1) : start + 1]
-            return bool(words) and start not in self.markup and not all(beside)
-        if any(self.locked[start:end]) or self.markup.intersection(range(start + 1, end)):
-            return False
-        # An empty link, or a pair of asterisks around nothing, would be left behind.
-        return bool(words) or not (start in self.markup and end in self.markup)
+    """An index into `config.styles`."""
 
 
-Rewrite = tuple[WordEdit, ...]
-"""Edits in order, none overlapping. The empty rewrite keeps the sentence."""
+class Assessment(NamedTuple):
+    needs_change: bool
+    score: float
+    """From 0 to 1: how well the sentence suits the target style."""
+
+
+class Candidate(NamedTuple):
+    """A rewrite: `edits` at positions in the sentence's text, or a whole new `text`."""
+
+    edits: Sequence[Edit] = ()
+    text: str | None = None
+    assessment: Assessment | None = None
+    """Of the result, if the model has made one already."""
+    may_edit: Sequence[tuple[int, int]] = ()
+    """Spans of the old text whose numbers are the style itself, as in "1 star"."""
 
 
 @dataclass(frozen=True)
@@ -50,35 +44,3 @@ class DecodingOptions:
     def style_factor(self) -> float:
         """What style is worth against everything else at this strength: 1 at 0.5, up to 4."""
         return (2 * self.strength) ** 2 if self.strength < 0.5 else 4 ** (2 * self.strength - 1)
-
-
-def apply_rewrite(words: Sequence[str], edits: Iterable[WordEdit]) -> tuple[str, ...]:
-    result: list[str] = []
-    position = 0
-    for edit in edits:
-        result += words[position : edit.start]
-        result += edit.words
-        position = edit.end
-    return (*result, *words[position:])
-
-
-def distinct(words: Sequence[str], ranked: Iterable[Rewrite]) -> list[Rewrite]:
-    """The first rewrite that gives each result.
-
-    Keeping the sentence can be the best result, but it is no alternative to a rewrite.
-    """
-    found: dict[tuple[str, ...], Rewrite] = {}
-    for rewrite in ranked:
-        if rewrite or not found:
-            found.setdefault(apply_rewrite(words, rewrite), rewrite)
-    return list(found.values())
-
-
-def trimmed(words: Sequence[str], edit: WordEdit) -> WordEdit:
-    """The same change, without the words at either end that it leaves as they were."""
-    start, end, new = edit
-    while new and start < end and words[start] == new[0]:
-        start, new = start + 1, new[1:]
-    while new and start < end and words[end - 1] == new[-1]:
-        end, new = end - 1, new[:-1]
-    return WordEdit(start, end, new)

@@ -2,13 +2,15 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 
-from ..core.rewrites import Rewrite, Sentence, WordEdit
 from ..core.vocabulary import UNKNOWN, Vocabulary
+from ..core.word_edits import Rewrite, WordEdit, WordSentence
+from ..text.alignment import differences
 
 
-def align(sentence: Sentence, written: Sequence[int], vocabulary: Vocabulary, raw: bool) -> Rewrite:
+def allowed_edits(
+    sentence: WordSentence, written: Sequence[int], vocabulary: Vocabulary, raw: bool
+) -> Rewrite:
     """The edits that turn the sentence into `written`, as far as it allows them.
 
     Locked words stay, and so do unknown ones, which the generator couldn't have copied.
@@ -17,9 +19,7 @@ def align(sentence: Sentence, written: Sequence[int], vocabulary: Vocabulary, ra
     locked = tuple(held or word == UNKNOWN for held, word in zip(sentence.locked, ids, strict=True))
     sentence = sentence._replace(locked=locked)
     edits: list[WordEdit] = []
-    for kind, start, end, first, last in SequenceMatcher(None, ids, written, False).get_opcodes():
-        if kind == "equal":
-            continue
+    for start, end, first, last in differences(ids, written):
         new = [
             vocabulary.words[word]
             if vocabulary.is_plain[word] or (raw and vocabulary.is_punctuation[word])
@@ -30,7 +30,7 @@ def align(sentence: Sentence, written: Sequence[int], vocabulary: Vocabulary, ra
     return tuple(edits)
 
 
-def _shared_out(sentence: Sentence, start: int, end: int, new: list[str]) -> Iterator[WordEdit]:
+def _shared_out(sentence: WordSentence, start: int, end: int, new: list[str]) -> Iterator[WordEdit]:
     """Share the new words among the runs of editable old ones, by their place in the span.
 
     Where a word may not be written, `new` holds an empty string.

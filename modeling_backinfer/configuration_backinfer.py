@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..core.configuration_base import StyleTransferConfig
+from ..core.configuration_word_level import WordLevelConfig
 from ..text.errors import InputError
 
 GENERATORS = ("initial-state", "input-feed", "multi-decoder")
 
 
-class BackInferConfig(StyleTransferConfig):
-    """Adds to `StyleTransferConfig`:
+class BackInferConfig(WordLevelConfig):
+    """Adds to `WordLevelConfig`:
 
     Args:
         generator: How the style reaches the generator (section 4.3): through its `initial-state`,

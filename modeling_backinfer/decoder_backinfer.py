@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from ..core.rewrites import DecodingOptions, Rewrite, Sentence, apply_rewrite, distinct
-from .alignment_backinfer import align
+from ..core.rewrites import DecodingOptions
+from ..core.word_edits import Rewrite, WordSentence, apply_rewrite, distinct
+from .alignment_backinfer import allowed_edits
 from .beams_backinfer import Beam, beam_search
 
 if TYPE_CHECKING:
@@ -29,12 +30,12 @@ class SentenceDecoder:
         self.width = options.num_candidates or max(default, options.num_rewrites)
         self.assessor = model.assessor()
 
-    def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
+    def __call__(self, sentences: Sequence[WordSentence]) -> list[list[Rewrite]]:
         results = []
         for sentence, beams in zip(sentences, self._beams(sentences), strict=True):
             found: dict[Rewrite, float] = {}
             for beam in beams:
-                rewrite = align(sentence, beam.ids, self.model.vocabulary, self.options.raw)
+                rewrite = allowed_edits(sentence, beam.ids, self.model.vocabulary, self.options.raw)
                 found.setdefault(rewrite, beam.log_prob)
             if self.reranks:
                 # The generator also changes words by mistake, so each edit has to earn its place.
@@ -50,7 +51,7 @@ class SentenceDecoder:
             for sentence, found in zip(sentences, results, strict=True)
         ]
 
-    def _parts(self, sentence: Sentence) -> list[tuple[int, ...]]:
+    def _parts(self, sentence: WordSentence) -> list[tuple[int, ...]]:
         """Runs of words no longer than the generator learnt to write, parted between clauses."""
         ids, limit = self.model.vocabulary.encode(sentence.words), self.model.config.max_words
         starts = [start for start, _ in self.assessor.clauses(sentence.words)]
@@ -60,7 +61,7 @@ class SentenceDecoder:
             cuts.append(max(within, default=cuts[-1] + min(limit, (len(ids) - cuts[-1]) // 2)))
         return [ids[start:end] for start, end in itertools.pairwise([*cuts, len(ids)])]
 
-    def _beams(self, sentences: Sequence[Sentence]) -> list[list[Beam]]:
+    def _beams(self, sentences: Sequence[WordSentence]) -> list[list[Beam]]:
         """Batches hold equally long parts, so that no result depends on its neighbours."""
         parts = [self._parts(sentence) for sentence in sentences]
         groups: dict[tuple[int, int], dict[tuple[int, ...], None]] = defaultdict(dict)
@@ -77,7 +78,9 @@ class SentenceDecoder:
             for sentence, own in zip(sentences, parts, strict=True)
         ]
 
-    def _rerank(self, sentences: Sequence[Sentence], results: list[dict[Rewrite, float]]) -> None:
+    def _rerank(
+        self, sentences: Sequence[WordSentence], results: list[dict[Rewrite, float]]
+    ) -> None:
         pairs = [(s, found, r) for s, found in zip(sentences, results, strict=True) for r in found]
         assessments = self.assessor(
             [apply_rewrite(sentence.words, rewrite) for sentence, _, rewrite in pairs],

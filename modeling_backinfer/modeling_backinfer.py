@@ -1,10 +1,8 @@
 """Xia, Yang and Zhu (2019), "Text Style Transfer via Back Inference with Pseudo-Parallel Data"."""
 
 import math
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -12,22 +10,19 @@ from torch.nn import functional
 from transformers.utils import ModelOutput
 
 from ..core.batching import map_unpadded
-from ..core.freezing import frozen
-from ..core.modeling_base import StyleTransferModel
+from ..core.losses import frozen
+from ..core.modeling_word_level import WordLevelModel
 from ..core.per_style import PerStyle
 from ..core.rewrites import DecodingOptions
-from ..core.stages import Collator, Example, Stage
 from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
 from ..text.errors import InputError
 from ..text.words import split_words
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder
-from .examples_backinfer import SentenceCollator
 from .layers_backinfer import Content, Encoder, Generator, LanguageModel, SoftWords, Words
 from .objective_backinfer import discriminator_loss, entropy, gumbel_sample, until_the_end
-from .stages_backinfer import PHASES, PRESETS, BackInferRecipe, backinfer_stages
-from .tokenizer_backinfer import train_tokenizer, word_tokenizer
 
+PHASES = ("pretraining", "training", "back-inference")
 # A sample may outgrow its sentence by this many words, as when it gains a "not".
 SPARE_STEPS = 2
 
@@ -46,7 +41,7 @@ class BackInferOutput(ModelOutput):
     terms: dict[str, Tensor] | None = None
 
 
-class BackInferForStyleTransfer(StyleTransferModel):
+class BackInferForStyleTransfer(WordLevelModel):
     """Encodes a sentence's content, and writes it out again in the target style."""
 
     config: BackInferConfig
@@ -55,8 +50,7 @@ class BackInferForStyleTransfer(StyleTransferModel):
 
     decodings = ("search", "fast", "paper")
     ungated_decodings = ("paper",)
-    presets = PRESETS
-    style_axes = StyleTransferModel.style_axes | {
+    style_axes = WordLevelModel.style_axes | {
         "style_embeddings.weight": 0,
         "discriminator.2.weight": 0,
         "discriminator.2.bias": 0,
@@ -154,7 +148,7 @@ class BackInferForStyleTransfer(StyleTransferModel):
             temperature: Of the Gumbel-softmax.
             train_guide: Whether the guide's loss is added, where no stage of its own trains it.
         """
-        _check_phase(phase)
+        check_phase(phase)
         content = self.encode(SoftWords.of(input_ids))
         if labels is None:
             return BackInferOutput(content=content.vector)
@@ -242,51 +236,7 @@ class BackInferForStyleTransfer(StyleTransferModel):
     def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
         return math.exp(self.surprisal(SoftWords.of(word_ids), style_ids))
 
-    @classmethod
-    def for_corpus(
-        cls, sentences: Sequence[Sequence[str]], styles: Sequence[str], recipe: BackInferRecipe
-    ) -> Self:
-        lowercase = recipe.config.get("lowercase", True)
-        tokenizer = train_tokenizer(sentences, recipe.vocabulary_size, lowercase)
-        words = list(tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))
-        lengths = sorted(map(len, sentences))
-        settings: dict[str, Any] = {"max_words": max(4, lengths[len(lengths) * 995 // 1000] + 1)}
-        model = cls(BackInferConfig(styles=list(styles), words=words, **settings | recipe.config))
-        model.tokenizer = tokenizer
-        return model
 
-    def initialise_words(self, first: int) -> None:
-        self.tokenizer = word_tokenizer(self.config.words, self.config.lowercase)
-        for rows in (self.words.weight.detach(), self.guide.embeddings.weight.detach()):
-            rows[first:] += torch.randn_like(rows[first:]) * rows[:first].std()
-
-    @torch.no_grad()
-    def count_words(self, examples: Sequence[Example]) -> None:
-        """The biases of an untrained model start from the counts."""
-        self.guide.count_words(examples)
-        if not self.words.bias.any():
-            table = self.guide.log_frequency.clone()
-            table[BOUNDARY] = table.amax(0)
-            self.words.bias.copy_(table.exp().mean(1).log())
-            for style, language_model in enumerate(self.language_models):
-                language_model.get_parameter("words.bias").copy_(table[:, style])
-
-    def collator(self, stage: str | None = None) -> Collator:
-        noise = PRESETS["default" if self.config.attention else "paper"].noise
-        sentences, phase = SentenceCollator(self, noise), stage or PHASES[0]
-        _check_phase(phase)
-
-        def collate(examples: Sequence[Example], rng: random.Random) -> dict[str, Any]:
-            return sentences(examples, rng) | {"phase": phase, "train_guide": True}
-
-        return collate
-
-    def training_stages(
-        self, examples: Sequence[Example], recipe: BackInferRecipe
-    ) -> Iterator[Stage]:
-        return backinfer_stages(self, examples, recipe)
-
-
-def _check_phase(phase: str) -> None:
+def check_phase(phase: str) -> None:
     if phase not in PHASES:
         raise InputError(f"Unknown phase {phase!r}. Choose from {', '.join(PHASES)}.")

@@ -5,13 +5,13 @@ from typing import Any
 
 from transformers import AutoConfig
 
-from ..core.configuration_base import StyleTransferConfig
+from ..core.configuration_word_level import WordLevelConfig
 from ..text.errors import InputError
 from .search_settings_rlm import SearchSettings
 
 
-class RLMConfig(StyleTransferConfig):
-    """Adds to `StyleTransferConfig`:
+class RLMConfig(WordLevelConfig):
+    """Adds to `WordLevelConfig`:
 
     Args:
         encoder_config: The configuration of the masked language model that is the encoder.

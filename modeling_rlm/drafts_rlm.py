@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..core.rewrites import Sentence
+from ..core.word_edits import WordSentence
 
 Span = tuple[int, int]
 
@@ -24,7 +24,7 @@ Fills = tuple[Fill, ...]
 
 @dataclass
 class Draft:
-    sentence: Sentence
+    sentence: WordSentence
     ids: tuple[int, ...]
     clauses: list[Span]
     source: int

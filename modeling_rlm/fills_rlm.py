@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.batching import pad
-from ..core.rewrites import WordEdit, apply_rewrite
 from ..core.vocabulary import PAD
+from ..core.word_edits import WordEdit, apply_rewrite
 from .drafts_rlm import Fill, Opening, Site
 from .prompts_rlm import SLOT
 from .search_settings_rlm import Effort, SearchSettings

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..core.stages import StageOutput
+from ..core.losses import LossOutput
 from ..core.vocabulary import BOUNDARY, PAD
 
 NORMALISING_WEIGHT = 0.3
@@ -87,7 +87,7 @@ class FluencyModel(nn.Module):
         rows = functional.embedding(chosen, self.decoder.weight)
         return functional.linear(features, rows, bias).float().logsumexp(1)
 
-    def forward(self, word_ids: Tensor, style_ids: Tensor) -> StageOutput:
+    def forward(self, word_ids: Tensor, style_ids: Tensor) -> LossOutput:
         features, targets = self.features(word_ids, style_ids)
         features, targets = features[targets != PAD], targets[targets != PAD]
         normalisers = self._log_normalisers(features, targets)
@@ -95,7 +95,7 @@ class FluencyModel(nn.Module):
         drift = normalisers.square().mean()
         loss = surprisal + NORMALISING_WEIGHT * drift
         terms = {"loss": loss, "surprisal": surprisal, "drift": drift}
-        return StageOutput(loss=loss, terms={name: term.detach() for name, term in terms.items()})
+        return LossOutput(loss=loss, terms={name: term.detach() for name, term in terms.items()})
 
 
 def _shifted(word_ids: Tensor) -> tuple[Tensor, Tensor]:

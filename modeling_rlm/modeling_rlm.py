@@ -1,11 +1,9 @@
 """Cheng and Li (2022), "Replacing Language Model for Style Transfer"."""
 
 import copy
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,32 +11,24 @@ from torch.nn import functional
 from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
-from ..core.batching import map_unpadded, pad
-from ..core.freezing import frozen
+from ..core.batching import map_unpadded
 from ..core.int8 import with_int8_layers
-from ..core.modeling_base import StyleTransferModel
+from ..core.losses import frozen
+from ..core.modeling_word_level import WordLevelModel
 from ..core.rewrites import DecodingOptions
-from ..core.stages import Collator, Example, Stage
-from ..core.vocabulary import PAD, SPECIAL_WORDS, Vocabulary
-from ..text.errors import InputError
+from ..core.vocabulary import PAD
 from ..text.words import split_words
 from .backbones_rlm import (
-    initialise_from,
-    initialise_words,
     load_masked_lm,
-    load_tokenizer,
     mean_rows,
 )
 from .configuration_rlm import RLMConfig
-from .examples_rlm import SlotCollator
 from .fluency_rlm import FluencyModel
 from .layers_rlm import ContentProjection, InsertionHead, PredictionHead, StyleFusion
-from .lexicon_rlm import Lexicon
 from .objective_rlm import club_bound, insertion_loss, likelihood_loss
 from .paper_decoder_rlm import PaperDecoder
 from .prompts_rlm import SLOT, PromptEncoder
 from .search_decoder_rlm import SearchDecoder
-from .stages_rlm import PRESETS, RLMRecipe, rlm_stages
 
 
 @dataclass
@@ -60,7 +50,7 @@ class RLMOutput(ModelOutput):
     terms: dict[str, Tensor] | None = None
 
 
-class RLMForStyleTransfer(StyleTransferModel):
+class RLMForStyleTransfer(WordLevelModel):
     """Rewrites a sentence by masking words and filling each slot in the target style."""
 
     config: RLMConfig
@@ -69,8 +59,7 @@ class RLMForStyleTransfer(StyleTransferModel):
     _supports_sdpa = True
 
     decodings = ("search", "fast", "paper", "paper-every-word")
-    presets = PRESETS
-    style_axes = StyleTransferModel.style_axes | {
+    style_axes = WordLevelModel.style_axes | {
         "style_embeddings.weight": 0,
         "style_bias.weight": 0,
         "style_critic.weight": 0,
@@ -234,80 +223,9 @@ class RLMForStyleTransfer(StyleTransferModel):
     def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
         return float(self.fluency(word_ids, style_ids).terms["surprisal"].exp())
 
-    @classmethod
-    def for_corpus(
-        cls, sentences: Sequence[Sequence[str]], styles: Sequence[str], recipe: RLMRecipe
-    ) -> Self:
-        masked_lm, tokenizer = load_masked_lm(recipe.backbone), load_tokenizer(recipe.backbone)
-        masked_lm.config.name_or_path = ""
-        config = RLMConfig(
-            styles=list(styles),
-            words=Vocabulary.from_corpus(sentences, recipe.vocabulary_size).words,
-            encoder_config=masked_lm.config,
-            backbone=None if Path(recipe.backbone).exists() else recipe.backbone,
-            mask_token_id=tokenizer.mask_token_id,
-            **recipe.config,
-        )
-        model = cls(config)
-        model.tokenizer = tokenizer
-        initialise_from(model, masked_lm)
-        return model
-
-    @torch.no_grad()
-    def count_words(self, examples: Sequence[Example]) -> None:
-        """Each style's bias follows its counts, whether the model is new or trained on others."""
-        before = self.guide.log_frequency.clone()
-        lexicon = Lexicon(self, examples)
-        prior = lexicon.prior()
-        self.guide.count_words(examples, prior)
-        self.config.aliases = lexicon.aliases()
-        self.vocabulary = Vocabulary(self.config.words, self.config.aliases)
-        table = self.guide.log_frequency
-        overall = table.exp().mean(1).log()
-        self.style_bias.weight.add_((_centred(table) - _centred(before)).T)
-        if not before.any():
-            self.fluency.decoder.bias.copy_(overall)
-            self.fluency.decoder.bias[: len(SPECIAL_WORDS)] = overall.max()
-            # So the guide learns to read the prior, which also holds for words that it hardly sees.
-            features = _centred(prior.log()).repeat(1, 4)[:, : self.config.guide_size // 2]
-            self.guide.embeddings.weight[:, : features.shape[1]] = features
-
-    def misgivings(self) -> list[str]:
-        prompts = self.prompt_encoder()
-        pairs = zip(self.config.words[:300], self.vocabulary.is_plain, strict=False)
-        common = [prompts.pieces(word) for word, plain in pairs if plain]
-        strange = sum(len(pieces) > 1 or prompts.unknown in pieces for pieces in common)
-        if 2 * strange <= len(common):
-            return []
-        return [
-            "Warning: the backbone knows few of this corpus's commonest words. Choose one for its "
-            "language with --backbone, such as google-bert/bert-base-multilingual-cased."
-        ]
-
-    def initialise_words(self, first: int) -> None:
-        initialise_words(self, first)
-
-    def collator(self, stage: str | None = None) -> Collator:
-        if stage is not None:
-            raise InputError("An RLM has no phases. Leave out phase.")
-        slots = SlotCollator(self, PRESETS["default"])
-
-        def collate(examples: Sequence[Example], rng: random.Random) -> dict[str, Any]:
-            return slots(examples, rng) | {"word_ids": pad([example.ids for example in examples])}
-
-        return collate
-
-    def training_stages(self, examples: Sequence[Example], recipe: RLMRecipe) -> Iterator[Stage]:
-        return rlm_stages(self, examples, recipe)
-
     def backbone_name(self) -> str | None:
         return self.config.backbone
 
     @classmethod
     def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
         return load_masked_lm(name, **access).base_model.state_dict(prefix="encoder.")
-
-
-def _centred(table: Tensor) -> Tensor:
-    """(words, styles) of log-probabilities, less each word's over all the styles."""
-    return table - table.exp().mean(1, keepdim=True).log()

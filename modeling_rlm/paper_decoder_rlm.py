@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, apply_rewrite, trimmed
+from ..core.rewrites import DecodingOptions
+from ..core.word_edits import Rewrite, WordEdit, WordSentence, apply_rewrite, trimmed
 from .slots_rlm import Slot, SlotReader
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class PaperDecoder:
         self.reader = SlotReader(model, options.raw, prior)
         self.leanings = model.guide.leanings().tolist()
 
-    def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
+    def __call__(self, sentences: Sequence[WordSentence]) -> list[list[Rewrite]]:
         visits = [self._visits(sentence) for sentence in sentences]
         # For each sentence and each word visited so far: its candidate edits, best first.
         history: list[list[list[tuple[float, WordEdit]]]] = [[] for _ in sentences]
@@ -48,7 +49,7 @@ class PaperDecoder:
                     history[n].append(allowed)
         return [_ranked_rewrites(s, steps) for s, steps in zip(sentences, history, strict=True)]
 
-    def _visits(self, sentence: Sentence) -> list[int]:
+    def _visits(self, sentence: WordSentence) -> list[int]:
         """The positions to replace. More strength lowers the bar for a word to count as marked."""
         strength = self.options.strength
         if self.every_word:
@@ -84,7 +85,7 @@ class PaperDecoder:
         return results
 
     def _rescored(
-        self, candidates: list[list[Span]], places: Sequence[tuple[Sentence, int]]
+        self, candidates: list[list[Span]], places: Sequence[tuple[WordSentence, int]]
     ) -> list[list[Span]]:
         """Eq. 13 and 17: weigh each span by how well it brings back the word that it replaces."""
         weight = self.model.config.reconstruction_weight
@@ -110,7 +111,7 @@ class PaperDecoder:
 
 
 def _ranked_rewrites(
-    sentence: Sentence, steps: list[list[tuple[float, WordEdit]]]
+    sentence: WordSentence, steps: list[list[tuple[float, WordEdit]]]
 ) -> list[Rewrite]:
     """The decoded path, then those that take one runner-up, by how little it lost."""
     best = [ranked[0][1] for ranked in steps]

@@ -11,8 +11,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..core.rewrites import DecodingOptions, Rewrite, Sentence, WordEdit, distinct, trimmed
+from ..core.rewrites import DecodingOptions
 from ..core.vocabulary import PAD
+from ..core.word_edits import Rewrite, WordEdit, WordSentence, distinct, trimmed
 from ..text.words import is_punctuation
 from .drafts_rlm import Draft, Fill, Fills, Opening, Site, Span
 from .fills_rlm import FillProposer
@@ -51,7 +52,7 @@ class SearchDecoder:
         self.scorer = SearchScorer(model, self.settings, costs)
         self.assessor = self.scorer.assessor
 
-    def __call__(self, sentences: Sequence[Sentence]) -> list[list[Rewrite]]:
+    def __call__(self, sentences: Sequence[WordSentence]) -> list[list[Rewrite]]:
         drafts = self._drafts(sentences)
         active = drafts
         for _ in range(self.effort.rounds):
@@ -70,7 +71,7 @@ class SearchDecoder:
                     active.append(draft)
         return [self._rewrites(draft) for draft in drafts]
 
-    def _drafts(self, sentences: Sequence[Sentence]) -> list[Draft]:
+    def _drafts(self, sentences: Sequence[WordSentence]) -> list[Draft]:
         rows = [self.model.vocabulary.encode(sentence.words) for sentence in sentences]
         likeliest = self.model.guide.log_odds(rows).topk(2).indices.tolist()
         return [
@@ -83,7 +84,7 @@ class SearchDecoder:
             for sentence, ids, (first, second) in zip(sentences, rows, likeliest, strict=True)
         ]
 
-    def _clauses(self, sentence: Sentence) -> list[Span]:
+    def _clauses(self, sentence: WordSentence) -> list[Span]:
         words = sentence.words
         clauses = self.assessor.clauses(words) or [(0, len(words))]
         if self.options.raw:
@@ -95,7 +96,7 @@ class SearchDecoder:
             ]
         return [part for clause in clauses for part in self._parts(sentence, *clause)]
 
-    def _parts(self, sentence: Sentence, first: int, last: int) -> Iterator[Span]:
+    def _parts(self, sentence: WordSentence, first: int, last: int) -> Iterator[Span]:
         """A run-on clause ends after each stylistic word, or one edit would pass for them all."""
         cuts = [first]
         if last - first > LONGEST_CLAUSE:

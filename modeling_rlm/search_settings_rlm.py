@@ -112,26 +112,3 @@ class SearchSettings:
             contrast_weight=self.contrast_weight * factor,
             residue_weight=self.residue_weight * factor,
         )
-
-
-# A model that has seen people's own edits is trusted further. Tuned on the ParaDetox dev set.
-AFTER_PAIRS = {
-    "sentence_goal": 2.5,
-    "sentence_weight": 4.5,
-    "residue_weight": 3.0,
-    "style_preference": 0.0,
-    "rarity": 0.5,
-    "fluency_weight": 1.0,
-    "word_bonus": 3.0,
-    "fit_weight": 2.0,
-    "unread_fit": -2.0,
-    "nearness_weight": 0.0,
-    "edit_cost": 0.0,
-    "second_edit_cost": 0.0,
-    "removal_cost": 0.5,
-    "meaning_cost": 0.6,
-    "addition_cost": 5.2,
-    "guess_cost": 5.0,
-    "invention_cost": 0.0,
-    "insertion_cost": 8.0,
-}

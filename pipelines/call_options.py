@@ -12,6 +12,8 @@ from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions
 from ..text.errors import InputError
 
+LIMITS = {"num_alternatives": 100, "num_candidates": 100}
+
 
 @dataclass(frozen=True)
 class CallOptions:
@@ -22,6 +24,7 @@ class CallOptions:
     num_candidates: int | None = None
     strength: float = 0.5
     protect: Any = ()
+    allow: Any = ()
     num_alternatives: int | None = None
     raw: bool = False
     batch_size: int = 256
@@ -32,8 +35,9 @@ class CallOptions:
         if unknown := sorted(set(given) - set(names)):
             raise InputError(f"Unknown option {unknown[0]!r}. The options are {', '.join(names)}.")
         values = {name: value for name, value in given.items() if value is not None}
-        values["protect"] = _protect_list(values.get("protect", ()))
-        values.setdefault("raw", not model.config.lowercase)
+        for name in ("protect", "allow"):
+            values[name] = _phrases(name, values.get(name, ()))
+        values.setdefault("raw", model.config.raw_by_default)
         options = cls(**values)
         if options.target_style is not None:
             model.config.target_index(options.target_style)
@@ -48,8 +52,14 @@ class CallOptions:
             raise InputError(f"strength must be from 0 to 1, but is {strength!r}.")
         if not isinstance(options.raw, bool):
             raise InputError(f"raw must be True or False, but is {options.raw!r}.")
-        if options.raw and options.protect:
-            raise InputError("raw switches protection off, so protect can't hold. Leave one out.")
+        for name in ("protect", "allow"):
+            if options.raw and values[name]:
+                raise InputError(
+                    f"raw switches protection off, so {name} can't hold. Leave one out."
+                )
+        for name, limit in LIMITS.items():
+            if values.get(name, 1) > limit:
+                raise InputError(f"{name} can be at most {limit}, but is {values[name]}.")
         model.check_options(options.for_model(model))
         return options
 
@@ -64,11 +74,11 @@ class CallOptions:
         )
 
 
-def _protect_list(protect: Any) -> tuple[Any, ...]:
+def _phrases(name: str, protect: Any) -> tuple[Any, ...]:
     is_many = isinstance(protect, Iterable) and not isinstance(protect, str | bytes)
     items = tuple(protect) if is_many else (protect,)
     for item in items:
         is_pattern = isinstance(item, re.Pattern | regex.Pattern)
         if not isinstance(item.pattern if is_pattern else item, str):
-            raise InputError(f"protect takes strings and compiled text patterns, not {item!r}.")
+            raise InputError(f"{name} takes strings and compiled text patterns, not {item!r}.")
     return items

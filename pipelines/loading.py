@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModel
@@ -44,7 +45,12 @@ def load_pipeline(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     device: str | None = None,
     dtype: str | None = None,
+    **options: Any,
 ) -> TextStyleTransferPipeline:
+    """The pipeline of a bundled model's name, a folder or a Hub id.
+
+    `options`, such as `target_style`, become the defaults of every call.
+    """
     if device is not None:
         try:
             torch.empty(0, device=device)
@@ -52,4 +58,4 @@ def load_pipeline(
             raise InputError(
                 f"Can't use the device {device!r}: {first_line(error).rstrip('.')}. Try cpu."
             ) from error
-    return TextStyleTransferPipeline(load_model(model, dtype), task=TASK, device=device)
+    return TextStyleTransferPipeline(load_model(model, dtype), task=TASK, device=device, **options)

@@ -4,20 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..core.assessment import Assessment
+from ..core.rewrites import Assessment
 from ..text.edits import Edit, apply_edits
 
 
 class Outcome(NamedTuple):
-    """One rewrite of one sentence, and the guide's reading of it."""
+    """One rewrite of one sentence, at positions in that sentence, and the model's reading of it."""
 
     edits: list[Edit]
     assessment: Assessment
-
-    @property
-    def failed(self) -> bool:
-        """People turn rewrites into labelled data, so an edit has to have reached its style."""
-        return self.assessment.off_style or (bool(self.edits) and self.assessment.log_odds < 0)
 
 
 @dataclass
@@ -28,10 +23,11 @@ class Draft:
     score: float = 1.0
     failed: bool = False
 
-    def add(self, outcome: Outcome) -> None:
-        self.edits += [edit.copy() for edit in outcome.edits]
-        self.score = min(self.score, outcome.assessment.probability)
-        self.failed |= outcome.failed
+    def add(self, outcome: Outcome, start: int) -> None:
+        for edit in outcome.edits:
+            self.edits.append(edit | {"start": start + edit["start"], "end": start + edit["end"]})
+        self.score = min(self.score, float(outcome.assessment.score))
+        self.failed |= outcome.assessment.needs_change
 
 
 class Document:
@@ -41,10 +37,10 @@ class Document:
         self.text, self.target_style = text, target_style
         self.drafts = [Draft() for _ in range(versions)]
 
-    def add(self, outcomes: Sequence[Outcome]) -> None:
+    def add(self, outcomes: Sequence[Outcome], start: int) -> None:
         """Version k takes each sentence's k-th best rewrite, or its best if it has fewer."""
         for rank, draft in enumerate(self.drafts):
-            draft.add(outcomes[rank if rank < len(outcomes) else 0])
+            draft.add(outcomes[rank if rank < len(outcomes) else 0], start)
 
     def results(self) -> list[dict[str, Any]]:
         """The distinct versions, best first."""

@@ -11,12 +11,11 @@ import torch
 from transformers import Pipeline
 
 from ..core.modeling_base import StyleTransferModel
-from ..core.rewrites import apply_rewrite
+from ..core.rewrites import Request
 from ..text.errors import InputError, InputTypeError
 from .call_options import CallOptions
-from .rendering import render
 from .results import Document, Outcome
-from .segments import Segment, Segmenter
+from .rewriting import rewrite
 
 MAX_CHARACTERS = 2_000_000
 # Sentences are sorted by length within this many batches, across the texts that they came from.
@@ -52,6 +51,8 @@ class TextStyleTransferPipeline(Pipeline):
         if tokenizer is not None:
             model.tokenizer = tokenizer
         kwargs.pop("local_files_only", None)
+        if kwargs.get("device") is None and torch.backends.mps.is_available():
+            kwargs["device"] = model.device  # Transformers would pick MPS, which is untried
         super().__init__(model.eval(), tokenizer=model.tokenizer, **kwargs)
         self._sanitize_parameters(batch_size=self._batch_size)
 
@@ -83,23 +84,22 @@ class TextStyleTransferPipeline(Pipeline):
 
     def _stream(self, items: Iterable[Any], options: CallOptions) -> Iterator[dict[str, Any]]:
         """Decode a window of sentences at a time, so that memory doesn't grow with the input."""
-        segmenter = Segmenter(self.model)
         size = BATCHES_READ_AHEAD * options.batch_size
-        window: list[tuple[Document, Segment]] = []
+        window: list[tuple[Document, Request]] = []
         read: deque[Document] = deque()
 
         def flush() -> Iterator[dict[str, Any]]:
-            outcomes = self._forward([segment for _, segment in window], options)
-            for (document, _), found in zip(window, outcomes, strict=True):
-                document.add(found)
+            outcomes = self._forward([request for _, request in window], options)
+            for (document, request), found in zip(window, outcomes, strict=True):
+                document.add(found, request.sentence.start)
             window.clear()
             while read:
                 yield self.postprocess(read.popleft(), options)
 
         for item in items:
-            document, segments = self.preprocess(item, options, segmenter)
-            for segment in segments:
-                window.append((document, segment))
+            document, requests = self.preprocess(item, options)
+            for request in requests:
+                window.append((document, request))
                 if len(window) == size:
                     yield from flush()
             read.append(document)
@@ -108,8 +108,8 @@ class TextStyleTransferPipeline(Pipeline):
         yield from flush()
 
     def preprocess(  # type: ignore[override]
-        self, item: Any, options: CallOptions, segmenter: Segmenter
-    ) -> tuple[Document, Iterable[Segment]]:
+        self, item: Any, options: CallOptions
+    ) -> tuple[Document, Iterable[Request]]:
         text, style = item, options.target_style
         if isinstance(item, Mapping):
             if "text" not in item:
@@ -131,25 +131,15 @@ class TextStyleTransferPipeline(Pipeline):
             )
         target = self.model.config.target_index(style)
         document = Document(str(text), style, versions)
-        if options.raw:
-            return document, segmenter.raw(text, target)
-        return document, segmenter(text, target, options.protect)
+        sentences = self.model.read(str(text), options.protect, options.allow, options.raw)
+        return document, (Request(sentence, target) for sentence in sentences)
 
     def _forward(  # type: ignore[override]
-        self, segments: Sequence[Segment], options: CallOptions
+        self, requests: Sequence[Request], options: CallOptions
     ) -> list[list[Outcome]]:
         """Each sentence's rewrites, best first."""
-        sentences = [segment.sentence for segment in segments]
-        with self.device_placement():
-            proposals = self.model.propose(sentences, options.for_model(self.model))
-            pairs = [(s, r) for s, found in zip(sentences, proposals, strict=True) for r in found]
-            results = [apply_rewrite(sentence.words, rewrite) for sentence, rewrite in pairs]
-            assessments = iter(self.model.assessor()(results, [s.target for s, _ in pairs]))
-        vocabulary = self.model.vocabulary
-        return [
-            [Outcome(render(segment, r, vocabulary, options.raw), next(assessments)) for r in found]
-            for segment, found in zip(segments, proposals, strict=True)
-        ]
+        with self.device_placement(), torch.inference_mode():
+            return rewrite(self.model, requests, options)
 
     def postprocess(  # type: ignore[override]
         self, document: Document, options: CallOptions

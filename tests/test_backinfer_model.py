@@ -10,19 +10,22 @@ from transformers import pipeline
 
 import restyle
 from restyle import BackInferConfig, BackInferForStyleTransfer
-from restyle.core.rewrites import Sentence, WordEdit, apply_rewrite
-from restyle.core.stages import Example
 from restyle.core.vocabulary import BOUNDARY, Vocabulary
-from restyle.modeling_backinfer.alignment_backinfer import align
+from restyle.core.word_edits import WordEdit, WordSentence, apply_rewrite
+from restyle.modeling_backinfer.alignment_backinfer import allowed_edits
 from restyle.modeling_backinfer.beams_backinfer import beam_search
 from restyle.modeling_backinfer.configuration_backinfer import GENERATORS
 from restyle.modeling_backinfer.layers_backinfer import SoftWords
 from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, entropy
-from restyle.modeling_backinfer.stages_backinfer import PHASES, PRESETS
 from restyle.text.errors import InputError
 from restyle.text.words import split_words
-from restyle.training import loop
+from restyle.training.arguments import TrainingArguments
+from restyle.training.recipes import backinfer as recipe
+from restyle.training.recipes.backinfer import PHASES
+from restyle.training.recipes.word_level_examples import WordExample
+from restyle.training.recipes.word_level_scores import balance
 
+PAPER = recipe.BackInferRecipe(TrainingArguments(preset="paper"))
 AUTO_ENCODER = {"words", "encoder", "style_embeddings", "generators"}
 IDS, STYLES = torch.tensor([[3, 4, 5, 6], [7, 8, 9, 0], [5, 3, 0, 0]]), torch.tensor([0, 1, 2])
 
@@ -54,8 +57,8 @@ def reached(model, loss):
 def test_each_phase_has_gradients_for_what_it_trains_and_nothing_else(generator, phase, others):
     model = untrained(generator=generator, attention=False)
     assert reached(model, model(IDS, STYLES, IDS, phase=phase).loss) == AUTO_ENCODER | others
-    examples = [Example(("a",), (3,), style) for style in range(3)]
-    stage = next(s for s in model.training_stages(examples, PRESETS["paper"]) if s.name == phase)
+    examples = [WordExample(("a",), (3,), style) for style in range(3)]
+    stage = next(s for s in PAPER.word_stages(model, examples, examples) if s.name == phase)
     optimised = {id(weight) for group in stage.parameter_groups for weight in group["params"]}
     parts = {name.partition(".")[0] for name, p in model.named_parameters() if id(p) in optimised}
     assert parts == AUTO_ENCODER | others
@@ -89,8 +92,8 @@ def test_gradients_reach_the_generator_through_the_samples_alone(attention):
 
 def test_the_temperature_anneals_and_sharpens_the_samples():
     model = untrained()
-    examples = [Example(("a",), (3,), style) for style in range(3)]
-    stage = list(model.training_stages(examples, PRESETS["paper"]))[2]
+    examples = [WordExample(("a",), (3,), style) for style in range(3)]
+    stage = list(PAPER.word_stages(model, examples, examples))[2]
     hot, middle, cold = (stage.schedule(done)["temperature"] for done in (0, 0.5, 1))
     assert hot > middle > cold
     content = model.encode(SoftWords.of(IDS))
@@ -164,12 +167,15 @@ def test_alignment_gives_the_written_sentence_as_far_as_locks_allow():
     vocabulary, rng = Vocabulary.from_corpus(["abcdef"], 99), random.Random(0)
     for _ in range(200):
         old, new = (tuple(rng.choices("abcdef", k=rng.randrange(1, 7))) for _ in range(2))
-        free = Sentence(old, (False,) * len(old), 0)
-        assert apply_rewrite(old, align(free, vocabulary.encode(new), vocabulary, False)) == new
+        free = WordSentence(old, (False,) * len(old), 0)
+        assert (
+            apply_rewrite(old, allowed_edits(free, vocabulary.encode(new), vocabulary, False))
+            == new
+        )
         held = free._replace(locked=tuple(rng.random() < 0.4 for _ in old))
-        assert all(map(held.allows, align(held, vocabulary.encode(new), vocabulary, False)))
-    stranger = Sentence(("a", "zebra", "b"), (False,) * 3, 0)
-    edits = align(stranger, vocabulary.encode("acd"), vocabulary, False)
+        assert all(map(held.allows, allowed_edits(held, vocabulary.encode(new), vocabulary, False)))
+    stranger = WordSentence(("a", "zebra", "b"), (False,) * 3, 0)
+    edits = allowed_edits(stranger, vocabulary.encode("acd"), vocabulary, False)
     assert edits == (WordEdit(2, 3, ("d",)),)
 
 
@@ -192,12 +198,12 @@ def test_a_phase_starts_from_the_one_before_and_a_collapse_is_passed_over_with_a
 ):
     scores = iter([(80, 60), (99, 2), (10, 95)])
 
-    def dev_transfer(model, stage, dev):
+    def dev_transfer(*arguments):
         accuracy, bleu = next(scores)
         figures = {"guide_accuracy": accuracy, "self_bleu": bleu, "perplexity": 9}
-        return figures | {"balance": restyle.training.dev_scores.balance(accuracy, bleu)}
+        return figures | {"balance": balance(accuracy, bleu)}
 
-    monkeypatch.setattr(loop, "dev_transfer", dev_transfer)
+    monkeypatch.setattr(recipe, "dev_transfer", dev_transfer)
     skipped = dict.fromkeys(["guide_epochs", "pretraining_epochs", "training_epochs"], 0)
     model = restyle.train(
         toy_corpus,

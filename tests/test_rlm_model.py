@@ -6,17 +6,18 @@ import toy
 from transformers import AutoModelForMaskedLM, pipeline
 
 import restyle
-from restyle import RLMForStyleTransfer
 from restyle.modeling_rlm.slots_rlm import Choice, SlotReader
-from restyle.modeling_rlm.stages_rlm import PRESETS, RLMRecipe
+from restyle.training.arguments import TrainingArguments
+from restyle.training.recipes.rlm import RLMRecipe
+from restyle.training.recipes.rlm_settings import PRESETS
 
 
 @pytest.mark.parametrize("family", toy.FAMILIES)
 def test_each_family_starts_from_its_head_trains_and_reloads(family, tmp_path, toy_corpus):
     backbone = str(toy.write_backbone(tmp_path / "backbone", family))
-    recipe = RLMRecipe(backbone=backbone, config=toy.SMALL)
+    recipe = RLMRecipe(TrainingArguments(backbone=backbone, settings=toy.SMALL))
     words = [line.split() for line in toy.sentences(["awful", "great"])]
-    model = RLMForStyleTransfer.for_corpus(words, ["awful", "great"], recipe).eval()
+    model = recipe.build(words, ["awful", "great"]).eval()
     masked_lm = AutoModelForMaskedLM.from_pretrained(backbone)
     token = model.tokenizer.convert_tokens_to_ids
     ids = model.tokenizer("[CLS] the food was [MASK] . [SEP]", return_tensors="pt").input_ids

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from restyle import RLMForStyleTransfer
-from restyle.core.stages import Example
-from restyle.modeling_rlm.examples_rlm import IGNORED, SlotCollator
 from restyle.modeling_rlm.objective_rlm import club_bound, insertion_loss, likelihood_loss
-from restyle.modeling_rlm.stages_rlm import RLMRecipe
+from restyle.training.recipes.rlm_batches import IGNORED, SlotCollator
+from restyle.training.recipes.rlm_settings import RLMSettings
+from restyle.training.recipes.word_level_examples import WordExample
 
 
 def log_softmax(row):
@@ -36,10 +36,12 @@ def model(tiny_model_dir):
 
 def collate(model, lines, seed=0, **recipe):
     examples = [
-        Example(tuple(line.split()), model.vocabulary.encode(line.split()), int("great" in line))
+        WordExample(
+            tuple(line.split()), model.vocabulary.encode(line.split()), int("great" in line)
+        )
         for line in lines
     ]
-    return SlotCollator(model, RLMRecipe(**recipe))(examples, random.Random(seed))
+    return SlotCollator(model, RLMSettings(**recipe))(examples, random.Random(seed))
 
 
 @pytest.fixture

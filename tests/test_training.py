@@ -74,7 +74,7 @@ def test_a_run_killed_in_any_stage_or_in_a_save_resumes_to_the_same_weights(
 def test_the_best_checkpoint_is_kept_not_the_last(toy_corpus, tiny_settings, tmp_path, monkeypatch):
     snapshots = []
 
-    def dev_terms(stage, dev, device):
+    def dev_terms(stage, device):
         snapshots.append(stage.module.classifier.weight.detach().clone())
         return {"loss": abs(len(snapshots) - 2)}
 

@@ -11,13 +11,13 @@ from transformers import pipeline
 
 import restyle
 from restyle.__main__ import main
-from restyle.core.stages import Example, balanced
 from restyle.corpora.labelled import load_corpus
-from restyle.modeling_rlm import examples_rlm
-from restyle.modeling_rlm.examples_rlm import IGNORED, SlotCollator
-from restyle.modeling_rlm.stages_rlm import RLMRecipe
 from restyle.text.errors import InputError
 from restyle.training.corpus import Corpus
+from restyle.training.recipes import rlm_batches
+from restyle.training.recipes.rlm_batches import IGNORED, SlotCollator
+from restyle.training.recipes.rlm_settings import RLMSettings
+from restyle.training.recipes.word_level_examples import WordExample, balanced
 
 ROWS = [(text, style) for style, words in toy.ADJECTIVES.items() for text in toy.sentences(words)]
 
@@ -45,11 +45,11 @@ def pairs_of(splits):
     return list(zip(splits["train"]["text"], splits["train"]["style"], strict=True))
 
 
-def read(rows, lowercase=True):
+def read(rows):
     notes = []
     splits = load_corpus(pd.DataFrame(rows, columns=["text", "style"]), report=notes.append)
     styles = sorted(set(splits["train"]["style"]))
-    return Corpus.read(splits, [], styles, lowercase, 0, notes.append), "\n".join(notes)
+    return Corpus.read(splits, [], styles, False, 0, notes.append), "\n".join(notes)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".xlsx", ".parquet"])
@@ -83,15 +83,15 @@ def test_raw_documents_become_distinct_sentences_with_a_dev_split():
     texts = {s: list(dict.fromkeys(toy.sentences(words))) for s, words in toy.ADJECTIVES.items()}
     documents = [("  ".join(own).upper(), style) for style, own in texts.items()]
     corpus, notes = read([*documents, documents[0], (" ", "negative"), ("Fine.", None)])
-    assert len(corpus.train) + len(corpus.dev) == sum(map(len, texts.values()))
+    assert len(corpus.train.sentences) + len(corpus.dev.sentences) == sum(map(len, texts.values()))
     assert f"dropped {len(texts['negative'])} duplicates" in notes
     assert "1 row with no text" in notes and "1 row with no style" in notes
-    assert {item.style for item in corpus.dev} == {0, 1}
-    assert not {item.words for item in corpus.dev} & {item.words for item in corpus.train}
+    assert {item.style for item in corpus.dev.sentences} == set(texts)
+    assert not set(corpus.dev.sentences) & set(corpus.train.sentences)
 
 
 def test_a_small_style_is_repeated():
-    examples = [Example((), (), 0)] * 900 + [Example((), (), 1)] * 100
+    examples = [WordExample((), (), 0)] * 900 + [WordExample((), (), 1)] * 100
     assert sum(example.style for example in balanced(examples)) == 300
 
 
@@ -147,10 +147,10 @@ def test_styles_that_differ_only_in_case_and_punctuation(tmp_path, tiny_settings
 def test_a_pair_shows_the_rlm_its_own_edits(pipe, monkeypatch):
     model = pipe.model
     source, words = "the awful soup is really bad !", ("the", "soup", "is", "really", "good", ".")
-    pair = Example(words, model.vocabulary.encode(words), 1, tuple(source.split()))
-    monkeypatch.setattr(examples_rlm, "PAIRED_SHARE", 1)
-    monkeypatch.setattr(examples_rlm, "WIDENED_SHARE", 0)
-    batch = SlotCollator(model, RLMRecipe())([pair, pair], random.Random(1))
+    pair = WordExample(words, model.vocabulary.encode(words), 1, tuple(source.split()))
+    monkeypatch.setattr(rlm_batches, "PAIRED_SHARE", 1)
+    monkeypatch.setattr(rlm_batches, "WIDENED_SHARE", 0)
+    batch = SlotCollator(model, RLMSettings())([pair, pair], random.Random(1))
     shown = model.tokenizer.decode(batch["input_ids"][0])
     assert shown.startswith("[CLS] the [MASK] soup is really [MASK]")
     labels = [model.config.words[word] for word in batch["labels"][0] if word != IGNORED]

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import regex
 
 from .markdown import FENCE
 
 Protect = str | re.Pattern[str]
+Kind = Literal["markup", "atom", "protect", "allow"]
+# Where two kinds overlap, the later one holds.
+KINDS: tuple[Kind, ...] = ("markup", "atom", "protect", "allow")
 
 _INDENT = regex.compile(r" {4}| {0,3}\t")
 _CODE_SIGN = regex.compile(r"[={}\\]|\w[(\[]|\w_\w|\s--?\w|;\s*$|^\s*+(?:[$#]|//|>>>)")
@@ -60,12 +63,45 @@ _ATOMS = regex.compile(
 )
 
 
+# Looking for markup takes most of a text's reading time, and most lines of a corpus have none.
+_IS_PLAIN = re.compile(r"[A-Za-z](?:[A-Za-z0-9 ,!?'\"-]|\.(?![\w-]))*+").fullmatch
+_RUNS = re.compile(rb"\x01+|\x02+|\x03+|\x04+")
+
+
+class Span(NamedTuple):
+    """Characters that must stay as they are."""
+
+    start: int
+    end: int
+    kind: Kind
+    """"markup" for tags, emphasis marks and emoji; "atom" for addresses, paths, code and
+    placeholders; "protect" and "allow" for what those options name."""
+    partial: bool = False
+    """Whether it goes on outside the sentence, as a block of code may."""
+
+
 class Protection(NamedTuple):
     view: str
     """The text as a model should read it, position for position. Markup is blank, and an address
     or placeholder is a run of underscores."""
     locked: bytearray
-    """1 for each character that must stay."""
+    """For each character, 0 if it may change, and otherwise its place in `KINDS`, from 1."""
+
+    @classmethod
+    def none(cls, text: str) -> "Protection":
+        return cls(text, bytearray(len(text)))
+
+    def is_inline_markup(self, index: int) -> bool:
+        return self.view[index] == "\t" and self.locked[index] > 0
+
+    def spans(self, start: int, end: int) -> tuple[Span, ...]:
+        """Those between two positions, counted from the first."""
+        locked, spans = self.locked, []
+        for run in _RUNS.finditer(locked, start, end):
+            (a, b), code = run.span(), run[0][0]
+            partial = code > 1 and code in locked[max(0, a - 1) : a] + locked[b : b + 1]
+            spans.append(Span(a - start, b - start, KINDS[code - 1], partial))
+        return tuple(spans)
 
 
 def _code_blocks(text: str) -> Iterator[tuple[int, int]]:
@@ -101,30 +137,40 @@ def _named(text: str, protect: Sequence[Protect]) -> Iterator[tuple[int, int]]:
         yield from (match.span() for match in item.finditer(text))
 
 
-def protect_text(text: str, protect: Sequence[Protect] = ()) -> Protection:
-    locked = bytearray(len(text))
+def protect_text(
+    text: str, protect: Sequence[Protect] = (), allow: Sequence[Protect] = ()
+) -> Protection:
+    found: dict[Kind, list[tuple[int, int]]] = {kind: [] for kind in KINDS}
+    found["protect"] += _named(text, protect)
+    found["allow"] += _named(text, allow)
 
-    def lock(start: int, end: int) -> None:
-        locked[start:end] = b"\1" * (end - start)
-
-    def blank(pattern: regex.Pattern, source: str, filler: str) -> str:
+    def blank(pattern: regex.Pattern, source: str, filler: str, kind: Kind) -> str:
         def replace(match: regex.Match) -> str:
-            lock(*match.span())
+            found[kind].append(match.span())
             return filler * (match.end() - match.start())
 
         return pattern.sub(replace, source)
 
+    view = text
+    if not _IS_PLAIN(text):
+        # Atoms come first, since markup characters may be part of one.
+        view = blank(_ATOMS, text, "\0", "atom")
+        view = blank(_MARKUP, blank(_BREAKS, view, "\n", "markup"), "\t", "markup")
+        # An address inside a tag is a part of that tag.
+        found["atom"] = [(a, b) for a, b in found["atom"] if view[a:b].strip()]
+        found["atom"] += _code(text)
+    locked = bytearray(len(text))
+    for code, kind in enumerate(KINDS, 1):
+        for start, end in found[kind]:
+            locked[start:end] = bytes([code]) * (end - start)
+    return Protection(view.replace("\0", "_"), locked)
+
+
+def _code(text: str) -> Iterator[tuple[int, int]]:
     # A backtick or an open tag inside a block must not pair up with one outside it.
     outside, position = [], 0
     for start, end in _code_blocks(text):
-        lock(start, end)
+        yield start, end
         outside += [text[position:start], "\n" * (end - start)]
         position = end
-    for match in _CODE.finditer("".join([*outside, text[position:]])):
-        lock(*match.span())
-    for span in _named(text, protect):
-        lock(*span)
-    # Atoms come first, since markup characters may be part of one.
-    atoms = blank(_ATOMS, text, "\0")
-    view = blank(_MARKUP, blank(_BREAKS, atoms, "\n"), "\t")
-    return Protection(view.replace("\0", "_"), locked)
+    yield from (match.span() for match in _CODE.finditer("".join([*outside, text[position:]])))

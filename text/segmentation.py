@@ -45,16 +45,20 @@ def _cut(words: list[Word], joiners: frozenset[str]) -> int:
 
 
 def split_sentences(
-    view: str, words: Iterable[Word], joiners: frozenset[str], at_sentence_ends: bool = True
+    view: str,
+    words: Iterable[Word],
+    joiners: frozenset[str],
+    at_sentence_ends: bool = True,
+    max_words: int = MAX_WORDS,
 ) -> Iterator[tuple[list[Word], bool]]:
-    """Runs of at most `MAX_WORDS` words, each with whether it opens a sentence."""
+    """Runs of at most `max_words` words, each with whether it opens a sentence."""
     current: list[Word] = []
     opens = True
     for word in words:
         if current and at_sentence_ends and _ends_sentence(view, current, word):
             yield current, opens
             current, opens = [], True
-        elif len(current) == MAX_WORDS:
+        elif len(current) == max_words:
             cut = _cut(current, joiners)
             yield current[:cut], opens
             current, opens = current[cut:], False

@@ -11,14 +11,14 @@ CLAUSE_MARKS = (",", ";", ":", ".", "..", "...", "....", "!", "?", "-", "–", "
 
 # Scripts written without spaces are read one character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad]--[{UNSPACED}]]"
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad]--[{UNSPACED}]]"
 # A contraction is one word however it is spaced ("didn't", "did n't", "didn 't"), so that no
 # edit can leave half of one behind.
-_CLITIC = rf"(?i:\ n['’]t|\ ['’](?:s|t|m|d|re|ve|ll))(?!{_LETTER}|['’])"
+_CLITIC = rf"(?i:\ n['’]t|\ ['’](?:s|t|m|d|re|ve|ll))(?!{LETTER}|['’])"
 _DIGITS = r"\d++(?:[.,:/]\d++){0,50}+"
 _WORD = regex.compile(
-    rf"""{_DIGITS}(?!{_LETTER}|-\p{{L}})
-       | (?!\p{{M}}){_LETTER}++(?:[-'’]{_LETTER}++|{_CLITIC}){{0,50}}+
+    rf"""{_DIGITS}(?!{LETTER}|-\p{{L}})
+       | (?!\p{{M}}){LETTER}++(?:[-'’]{LETTER}++|{_CLITIC}){{0,50}}+
        | \.{{2,}}
        | (?=\S)\X""",
     regex.VERBOSE | regex.VERSION1,

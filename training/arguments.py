@@ -10,24 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedConfig
-
 from ..text.errors import InputError
 
-# Taken from the corpus or the backbone, or part of the file format.
-_NOT_SETTINGS = {
-    "styles",
-    "words",
-    "aliases",
-    "compact",
-    "format_version",
-    "encoder_config",
-    "mask_token_id",
-}
-_HAVE_FLAGS = {"license", "terms", "target_styles"}
 # Flags that change neither the weights nor the data, and so aren't part of a run's command.
 _UNRECORDED = {"resume", "overwrite", "keep_stages", "report_to", "card_examples", "terms"}
-_AT_LEAST_ONE = ("evaluations", "max_slots", "max_span_words", "max_words", "sample_candidates")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,41 +74,6 @@ class TrainingArguments:
         if self.resume and self.overwrite:
             raise InputError("A run can resume or overwrite, not both. Leave one out.")
 
-    @property
-    def all_settings(self) -> dict[str, Any]:
-        """`settings`, and those that have a flag of their own."""
-        backbone = {"backbone": os.fspath(self.backbone)} if self.backbone else {}
-        return {**self.settings, **backbone, **({"lowercase": False} if self.raw else {})}
-
-    def recipe(self, presets: Mapping[str, Any], config_class: type[PreTrainedConfig]) -> Any:
-        """The preset with `settings` applied. Those that belong to the model go in its `config`."""
-        if self.preset not in presets:
-            raise InputError(f"Unknown preset {self.preset!r}. Choose from {', '.join(presets)}.")
-        preset = presets[self.preset]
-        own = {name: value for name, value in vars(preset).items() if name != "config"}
-        inherited = (
-            {item.name for item in dataclasses.fields(PreTrainedConfig)}
-            | _NOT_SETTINGS
-            | _HAVE_FLAGS
-        )
-        blank = config_class()
-        defaults = {
-            item.name: getattr(blank, item.name)
-            for item in dataclasses.fields(config_class)
-            if item.name not in inherited
-        } | own
-        settings = self.all_settings
-        for name, value in settings.items():
-            if name == "backbone" and name not in own:
-                raise InputError("This kind of model has no backbone. Leave out --backbone.")
-            if name not in defaults:
-                known = ", ".join(sorted(defaults))
-                raise InputError(f"Unknown setting {name!r}. The settings are {known}.")
-            _check_like(name, value, defaults[name])
-        changes = {name: value for name, value in settings.items() if name in own}
-        config = {name: value for name, value in settings.items() if name not in own}
-        return dataclasses.replace(preset, **changes, config=preset.config | config)
-
     def command(self, data: str, output: str) -> str:
         """The command that repeats this run."""
         words = ["restyle", "train", "--data", data, "--output", output]
@@ -140,17 +91,6 @@ class TrainingArguments:
         if self.settings:
             words += ["--set", *(f"{k}={shareable(v)}" for k, v in self.settings.items())]
         return shlex.join(words)
-
-
-def _check_like(name: str, value: Any, default: Any) -> None:
-    kinds = (int, float) if type(default) is float else (type(default),)
-    if type(value) not in kinds:
-        raise InputError(f"{name} must be a value like {json.dumps(default)}, but is {value!r}.")
-    lowest = (
-        1 if name in _AT_LEAST_ONE or (name.endswith("_size") and "feedforward" not in name) else 0
-    )
-    if type(value) in (int, float) and not value >= lowest:
-        raise InputError(f"{name} must be at least {lowest}, but is {value}.")
 
 
 def shareable(value: Any) -> str:

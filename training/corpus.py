@@ -1,148 +1,120 @@
-"""From a user's raw texts to distinct sentences, split into train and dev."""
+"""A run's data as surface text, split into train and dev. Each recipe makes its own examples."""
 
 import hashlib
 import random
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-from ..core.stages import Example
-from ..core.vocabulary import UNKNOWN_WORD, Vocabulary
-from ..text.errors import InputError
-from ..text.protection import protect_text
-from ..text.segmentation import split_sentences
-from ..text.words import find_words, is_punctuation
+from ..text.sentences import read_sentences
+from ..text.words import is_punctuation, split_words
 
-if TYPE_CHECKING:
-    from datasets import Dataset, DatasetDict
-
-MIN_SENTENCES = 20
 MOST_HELD_OUT = 500
-
-# Looking for markup takes most of the time, and most texts have none of these.
-_MAY_HAVE_MARKUP = re.compile(r"[<\[*`#@{|]|://|www\.").search
 
 
 class Labelled(NamedTuple):
-    words: tuple[str, ...]
-    style: int
     text: str
-    source: tuple[str, ...] | None = None
-    """In a pair, the words of the sentence of which this is a rewrite."""
+    style: str
 
 
 class Pair(NamedTuple):
+    """Its two sides are the same where there is nothing to change."""
+
     text: str
     style: str | None
     rewrite: str
     target_style: str
+    reversible: bool = False
+    """Whether `text` is also a good rewrite of `rewrite` towards `style`."""
+
+
+class Split(NamedTuple):
+    sentences: list[Labelled]
+    pairs: list[Pair]
+    plain: list[str]
+    """Sentences that suit every style as they are."""
+
+    def labelled(self) -> list[Labelled]:
+        """The sentences, and each side of a pair whose style is known."""
+        before = [Labelled(pair.text, pair.style) for pair in self.pairs if pair.style]
+        after = [Labelled(pair.rewrite, pair.target_style) for pair in self.pairs]
+        return list(dict.fromkeys([*self.sentences, *before, *after]))
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """`dev` is in random order, and none of its sentences is in `train`."""
+    """`dev` is in random order, and none of its texts is in `train`."""
 
     styles: list[str]
-    train: list[Labelled]
-    dev: list[Labelled]
+    train: Split
+    dev: Split
 
     @classmethod
     def read(
         cls,
-        splits: "DatasetDict",
+        splits: Mapping[str, Any],
         pairs: Sequence[Pair],
         styles: list[str],
-        lowercase: bool,
+        raw: bool,
         seed: int,
         report: Callable[[str], None],
+        plain: Sequence[str] = (),
     ) -> "Corpus":
+        """`splits` may have a "train" and a "dev" dataset, with the columns `text` and `style`."""
         rng = random.Random(seed)
-        found = list(_split_sentences(splits["train"], styles, lowercase))
-        found += _paired(pairs, styles, lowercase)
-        train = _distinct(found)
-        report(
-            f"Found {len(found):,} sentences in {len(splits['train']) + 2 * len(pairs):,} texts, "
-            f"and dropped {len(found) - len(train):,} duplicates."
-        )
-        dev = (
-            _distinct(_split_sentences(splits["dev"], styles, lowercase)) if "dev" in splits else []
-        )
-        for index, style in enumerate(styles):
-            own = list({item.words: item for item in train if item.style == index}.values())
-            if all(item.style != index for item in dev):
-                dev += rng.sample(own, min(MOST_HELD_OUT, len(own) // 10))
-            if len(own) < MIN_SENTENCES:
-                raise InputError(
-                    f"The style {style!r} has {len(own)} distinct sentence{'s' * (len(own) != 1)}. "
-                    f"Give at least {MIN_SENTENCES}; a useful model needs hundreds."
-                )
-        rng.shuffle(dev)
-        held = {(item.words, item.style) for item in dev}
-        sources = {words for words, _ in held}
-        train = [i for i in train if (i.words, i.style) not in held and i.source not in sources]
-        corpus = cls(styles, train, dev)
-        corpus._check(lowercase)
-        return corpus
 
-    def _check(self, lowercase: bool) -> None:
-        for style, size in self.sizes().items():
-            if size < MIN_SENTENCES // 2:
-                raise InputError(
-                    f"Most sentences of {style!r} are in the dev split too. Part them."
-                )
-        spoken = {
-            (i.style, tuple(w for w in i.words if not is_punctuation(w))) for i in self.train[:5000]
-        }
-        if lowercase and len({words for _, words in spoken}) < 0.7 * len(spoken):
-            raise InputError(
-                "The styles have mostly the same sentences, apart from case and punctuation. If "
-                "those are the style, add --raw."
+        def key(text: str) -> tuple[str, ...]:
+            return split_words(text, lowercase=not raw)
+
+        def sentences(name: str) -> list[tuple[tuple[tuple[str, ...], str], Labelled]]:
+            rows = splits[name].to_dict() if name in splits else {"text": [], "style": []}
+            return [
+                ((words, style), Labelled(sentence.text, style))
+                for text, style in zip(rows["text"], rows["style"], strict=True)
+                for sentence in read_sentences(text, raw=raw)
+                if not all(map(is_punctuation, words := key(sentence.text)))
+            ]
+
+        found = sentences("train")
+        train, dev = dict(found), dict(sentences("dev"))
+        if found:
+            report(
+                f"Found {len(found):,} sentences in {len(splits['train']):,} texts, and dropped "
+                f"{len(found) - len(train):,} duplicates."
             )
+        for style in sorted(set(styles) - {style for _, style in dev}):
+            dev |= {k: train[k] for k in _held_out([k for k in train if k[1] == style], rng)}
+        held = {words for words, _ in dev}
+        # A text's rewrites stay together, in whichever direction they go.
+        sides = {pair: (key(pair.text), key(pair.rewrite)) for pair in pairs}
+        sources = set(_held_out((source for source, _ in sides.values()), rng))
+        dev_pairs = [pair for pair in sides if sides[pair][0] in sources]
+        dev_plain = _held_out(plain, rng)
+        others = sources | {sides[pair][1] for pair in dev_pairs} | set(map(key, dev_plain))
+        held |= others
+        return cls(
+            styles,
+            Split(
+                [item for k, item in train.items() if k not in dev and k[0] not in others],
+                [pair for pair in sides if held.isdisjoint(sides[pair])],
+                [text for text in dict.fromkeys(plain) if key(text) not in held],
+            ),
+            Split(
+                rng.sample(list(dev.values()), len(dev)),
+                rng.sample(dev_pairs, len(dev_pairs)),
+                dev_plain,
+            ),
+        )
 
     def sizes(self) -> dict[str, int]:
-        counts = Counter(item.style for item in self.train)
-        return {style: counts[index] for index, style in enumerate(self.styles)}
+        counts = Counter(item.style for item in self.train.labelled())
+        return {style: counts[style] for style in self.styles}
 
     def fingerprint(self) -> str:
         return hashlib.sha256(repr(self).encode(errors="replace")).hexdigest()
 
 
-def encode(sentences: Sequence[Labelled], vocabulary: Vocabulary) -> list[Example]:
-    return [Example(i.words, vocabulary.encode(i.words), i.style, i.source) for i in sentences]
-
-
-def _sentences(text: str, style: int, lowercase: bool, whole: bool = False) -> Iterator[Labelled]:
-    """A text as the pipeline will read it. A long sentence comes in parts, so none is lost."""
-    view = protect_text(text).view if lowercase and _MAY_HAVE_MARKUP(text) else text
-    found = find_words(view, lowercase)
-    for words, _ in split_sentences(view, found, frozenset(), lowercase and not whole):
-        keys = tuple(word.key if word.key.strip("_") else UNKNOWN_WORD for word in words)
-        if not all(map(is_punctuation, keys)):
-            yield Labelled(keys, style, text[words[0].start : words[-1].end])
-
-
-def _split_sentences(split: "Dataset", styles: list[str], lowercase: bool) -> Iterator[Labelled]:
-    columns = split.to_dict()
-    for text, style in zip(columns["text"], columns["style"], strict=True):
-        yield from _sentences(text, styles.index(style), lowercase)
-
-
-def _paired(pairs: Sequence[Pair], styles: list[str], lowercase: bool) -> Iterator[Labelled]:
-    """Both sides of each pair. One that is too long to be read whole counts as unpaired text."""
-    for pair in pairs:
-        target = styles.index(pair.target_style)
-        source = 1 - target if pair.style is None else styles.index(pair.style)
-        before = list(_sentences(pair.text, source, lowercase, whole=True))
-        after = list(_sentences(pair.rewrite, target, lowercase, whole=True))
-        if len(before) == len(after) == 1:
-            after = [after[0]._replace(source=before[0].words)]
-        yield from before + after
-
-
-def _distinct(sentences: Iterable[Labelled]) -> list[Labelled]:
-    """Without repeats, and without the unpaired copy of a sentence that is in a pair."""
-    found = {(item.words, item.style, item.source): item for item in sentences}
-    paired = {(words, style) for words, style, source in found if source}
-    return [i for i in found.values() if i.source or (i.words, i.style) not in paired]
+def _held_out(items: Iterable[Any], rng: random.Random) -> list[Any]:
+    distinct = list(dict.fromkeys(items))
+    return rng.sample(distinct, min(MOST_HELD_OUT, len(distinct) // 10))

@@ -12,25 +12,21 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import broadcast, send_to_device
+from accelerate.utils import AutocastKwargs, broadcast, send_to_device
 from torch import Tensor
 from tqdm.auto import tqdm
 
 from ..core.modeling_base import StyleTransferModel
-from ..core.stages import BALANCE, Example, Stage, balanced
 from ..text.errors import InputError
 from .arguments import TrainingArguments
 from .batches import BatchOrder
-from .dev_scores import dev_terms, dev_transfer, has_collapsed
+from .dev_scores import dev_terms
 from .outputs import OutputFolder
+from .stages import Stage
 
 WARM_UP = 0.03
 SECONDS_BETWEEN_SAVES = 120
 MINUTES_FOR_EACH_EVALUATION = 2
-COLLAPSE_WARNING = (
-    "Warning: the model has collapsed. Its rewrites have the style, but next to nothing of their "
-    "inputs. Pre-train for longer, or lower the weight of the loss that pushes towards the style."
-)
 
 
 @dataclass
@@ -38,8 +34,6 @@ class Run:
     """What all the stages of a run share."""
 
     model: StyleTransferModel
-    train: Sequence[Example]
-    dev: Sequence[Example]
     args: TrainingArguments
     output: OutputFolder
     accelerator: Accelerator
@@ -77,15 +71,16 @@ class StageLoop:
             weight.requires_grad_(True)
         self.peak_rates = [group["lr"] for group in stage.parameter_groups]
         optimizer = torch.optim.AdamW(stage.parameter_groups, betas=(0.9, 0.98), fused=True)
+        run.accelerator.autocast_handler = AutocastKwargs(enabled=stage.autocast)
         self.module, self.optimizer = run.accelerator.prepare(stage.module, optimizer)
         self.seed = f"{run.args.seed}/{stage.name}"
-        self.batches = BatchOrder(balanced(stage.own(run.train)), stage.batch_size, self.seed)
+        self.batches = BatchOrder(stage.train, stage, self.seed)
         self.accumulation = run.accelerator.gradient_accumulation_steps
         together = run.accelerator.num_processes * self.accumulation
         steps = math.ceil(stage.epochs * self.batches.per_epoch / together)
         self.steps = min(max(steps, stage.min_steps), run.args.max_steps or sys.maxsize)
         self.evaluations = stage.evaluations
-        if stage.decoding and run.args.max_minutes:
+        if stage.dev_scores and run.args.max_minutes:
             # Rewriting dev sentences is slow, and would use up a short run.
             affordable = int(run.args.max_minutes * stage.time_share / MINUTES_FOR_EACH_EVALUATION)
             self.evaluations = min(self.evaluations, max(1, affordable))
@@ -173,9 +168,9 @@ class StageLoop:
     def _evaluate(self) -> None:
         run, stage, progress = self.run, self.stage, self.progress
         self._set_training(False)
-        dev = dev_terms(stage, run.dev, run.accelerator.device)
-        if stage.decoding:
-            dev |= dev_transfer(run.model, stage, run.dev)
+        dev = dev_terms(stage, run.accelerator.device)
+        if stage.dev_scores:
+            dev |= stage.dev_scores()
         record: dict[str, Any] = {
             "stage": stage.name,
             "step": progress.step,
@@ -196,15 +191,15 @@ class StageLoop:
         if run.accelerator.is_main_process:
             scores = ", ".join(f"{name} {value:.3g}" for name, value in dev.items())
             tqdm.write(f"{stage.name}, step {progress.step}, dev: {scores}", file=sys.stderr)
-            if stage.select_by == BALANCE and has_collapsed(dev):
-                tqdm.write(COLLAPSE_WARNING, file=sys.stderr)
-        score = -dev[BALANCE] if stage.select_by == BALANCE else dev[stage.select_by]
+            if warning := stage.warning(dev):
+                tqdm.write(warning, file=sys.stderr)
+        score = -dev[stage.select_by] if stage.maximise else dev[stage.select_by]
         # Processes on different hardware might round their way to different choices.
         score = float(broadcast(torch.tensor(score, device=run.accelerator.device)))
         if score < progress.best_score:
             progress.best_score, progress.best_record = score, record
             progress.best_weights = [weight.detach().clone() for weight in self.weights]
-            if stage.decoding:
+            if stage.dev_scores:
                 run.output.save_model(run.model)
         self._set_training(True)
         if progress.evaluations < self.evaluations:

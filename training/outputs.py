@@ -13,6 +13,7 @@ from ..core.compact import WEIGHTS_NAME
 from ..core.modeling_base import StyleTransferModel
 from ..publishing.cards import model_card
 from ..text.errors import InputError
+from .adapters import merged_state_dict
 from .arguments import TrainingArguments
 from .curves import plot_curves
 
@@ -73,7 +74,9 @@ class OutputFolder:
         shutil.rmtree(partial, ignore_errors=True)
         finished = model.card
         model.card = finished or model_card(model, folder.resolve().name)
-        model.save_pretrained(partial, compact=self.args.compact)
+        model.save_pretrained(
+            partial, compact=self.args.compact, state_dict=merged_state_dict(model)
+        )
         model.card = finished
         folder.mkdir(parents=True, exist_ok=True)
         written = [file.replace(folder / file.name) for file in sorted(partial.iterdir())]

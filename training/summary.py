@@ -28,17 +28,24 @@ def report_on_dev(model: StyleTransferModel, corpus: Corpus) -> DevReport:
 
     styles = corpus.styles
     examples = [
-        Example(item.text, styles[target], styles[item.style])
-        for number, item in enumerate(corpus.dev)
-        if (target := other_target(model.config, item.style, number)) is not None
-    ][:ROWS]
+        Example(item.text, styles[target], item.style)
+        for number, item in enumerate(corpus.dev.sentences)
+        if (target := other_target(model.config, styles.index(item.style), number)) is not None
+    ]
+    examples += dict.fromkeys(
+        Example(pair.text, pair.target_style, pair.style)
+        for pair in corpus.dev.pairs
+        if pair.text != pair.rewrite and pair.target_style in model.config.targets
+    )
+    del examples[ROWS:]
     pipe: Any = TextStyleTransferPipeline(model, task=TASK, device=model.device)
     results = pipe([{"text": row.text, "target_style": row.target_style} for row in examples])
     outputs = [result["generated_text"] for result in results]
-    train = corpus.train[:: -(-len(corpus.train) // MOST_FITTED)]
-    columns = {"text": [i.text for i in train], "style": [styles[i.style] for i in train]}
+    train = corpus.train.labelled()
+    train = train[:: -(-len(train) // MOST_FITTED)]
+    columns = {"text": [item.text for item in train], "style": [item.style for item in train]}
     data = DatasetDict(train=Dataset.from_dict(columns))
-    scorer = Scorer(data, fast=True, cased=not model.config.lowercase, resamples=100)
+    scorer = Scorer(data, fast=True, cased=model.config.raw_by_default, resamples=100)
     record = scorer.score(examples, {"model": outputs}).records[0]
     return DevReport(
         {column: record[column] for column in ("ACC", "S-BLEU")},

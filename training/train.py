@@ -15,11 +15,11 @@ from ..pipelines.loading import load_model
 from ..publishing.cards import TrainingSummary, model_card
 from ..text.errors import InputError
 from .arguments import TrainingArguments, shareable
-from .calibration import calibrate_gate
-from .corpus import encode
+from .corpus import Corpus
 from .loop import Run, StageLoop
 from .outputs import OutputFolder
 from .preparation import prepare
+from .recipes.recipe_base import Recipe
 from .summary import report_on_dev
 
 REWRITES_SHOWN = 5
@@ -43,18 +43,17 @@ def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> St
     batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
     state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})
     sizes = ", ".join(f"{count:,} {style}" for style, count in corpus.sizes().items())
-    _say(accelerator, *notes, f"Training on {sizes}; {len(corpus.dev):,} dev sentences.")
+    _say(accelerator, *notes, f"Training on {sizes}; {len(corpus.dev.labelled()):,} dev sentences.")
     accelerator.init_trackers("restyle", {"command": command})
 
-    examples, dev = (encode(split, model.vocabulary) for split in (corpus.train, corpus.dev))
-    records = _train_stages(Run(model, examples, dev, args, output, accelerator), recipe, state)
+    records = _train_stages(Run(model, args, output, accelerator), recipe, corpus, state)
     if accelerator.is_main_process:
         report = report_on_dev(model, corpus)
         summary = TrainingSummary(
             command=command,
             data="a dataset given in Python" if source == "DATASET" else source,
             sizes=corpus.sizes(),
-            pairs=sum(item.source is not None for item in corpus.train),
+            pairs=len(corpus.train.pairs),
             start=shareable(args.start_from) if args.start_from else None,
             stages=records,
             scores=report.scores,
@@ -112,18 +111,19 @@ def _mixed_precision() -> str | None:
     return "bf16" if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else None
 
 
-def _train_stages(run: Run, recipe: Any, state: dict[str, Any] | None) -> list[dict[str, Any]]:
+def _train_stages(
+    run: Run, recipe: Recipe, corpus: Corpus, state: dict[str, Any] | None
+) -> list[dict[str, Any]]:
     """Train each stage that `state` hasn't finished; return the best dev record of each."""
     model = run.model
     first, records = (state["stage"], state["records"]) if state else (0, [])
     run.started -= state["elapsed"] if state else 0
-    model.count_words(run.train)
-    stages = model.training_stages(run.train, recipe)
+    stages = recipe.stages(model, corpus)
     model.to(run.accelerator.device)
     for index in itertools.count():
         if state and index == first:
             model.load_state_dict(state["before_stage"])
-            model.config.evidence_by_target = state["thresholds"]
+            model.config.update(state["config"])
         before = {name: tensor.cpu().clone() for name, tensor in model.state_dict().items()}
         torch.manual_seed(run.args.seed + index)
         stage = next(stages, None)
@@ -135,15 +135,13 @@ def _train_stages(run: Run, recipe: Any, state: dict[str, Any] | None) -> list[d
             "stage": index,
             "records": records,
             "before_stage": before,
-            "thresholds": model.config.evidence_by_target,
+            "config": {name: getattr(model.config, name) for name in recipe.learnt_config},
         }
         loop = StageLoop(run, stage, context)
         if state and index == first:
             loop.restore(state)
         records = [*records, loop.train()]
-        if stage.module is model.guide:
-            given = run.args.settings.get("evidence_by_target", {})
-            model.config.evidence_by_target = calibrate_gate(model, run.dev) | given
+        stage.finish()
         if run.args.keep_stages:
             run.output.save_model(model, f"stages/{stage.name}")
     return records

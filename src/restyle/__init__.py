@@ -8,6 +8,7 @@ from .modeling_backinfer.configuration_backinfer import BackInferConfig
 from .modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
 from .modeling_rlm.configuration_rlm import RLMConfig
 from .modeling_rlm.modeling_rlm import RLMForStyleTransfer
+from .pipelines.loading import load_pipeline as pipeline
 from .pipelines.registration import register as _register
 from .pipelines.style_transfer import TextStyleTransferPipeline
 from .pretrained import pretrained_path
@@ -21,6 +22,7 @@ __all__ = [
     "RLMConfig",
     "RLMForStyleTransfer",
     "TextStyleTransferPipeline",
+    "pipeline",
     "pretrained_path",
     "result_features",
     "train",

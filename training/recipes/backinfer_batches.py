@@ -2,17 +2,14 @@
 
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from ..core.batching import pad
-from ..core.stages import Example
-from ..core.vocabulary import UNKNOWN
-
-if TYPE_CHECKING:
-    from .modeling_backinfer import BackInferForStyleTransfer
+from ...core.batching import pad
+from ...core.vocabulary import UNKNOWN
+from ...modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
+from .word_level_examples import WordExample
 
 LEAST_LEANING, FULL_LEANING = 0.4, 1.6
 HIDDEN_SHARE = 0.01
@@ -22,7 +19,7 @@ class SentenceCollator:
     """With `noise`, an input looks as if it came from another style: its stylistic words are
     swapped for that style's or dropped, and some of that style's are put in."""
 
-    def __init__(self, model: "BackInferForStyleTransfer", noise: float) -> None:
+    def __init__(self, model: BackInferForStyleTransfer, noise: float) -> None:
         self.noise, self.encode = noise, model.vocabulary.encode
         self.num_styles = len(model.config.styles)
         leanings = model.guide.leanings().cpu()
@@ -33,7 +30,7 @@ class SentenceCollator:
         frequency = model.guide.log_frequency.float().exp().sum(1).cpu()
         self.foreign_weights = (marked * frequency + 1e-12).cumsum(1).tolist()
 
-    def __call__(self, examples: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+    def __call__(self, examples: Sequence[WordExample], rng: random.Random) -> dict[str, Tensor]:
         styles = [example.style for example in examples]
         targets = [(s + rng.randrange(1, self.num_styles)) % self.num_styles for s in styles]
         inputs = [self._input(e, t, rng) for e, t in zip(examples, targets, strict=True)]
@@ -44,7 +41,7 @@ class SentenceCollator:
             "target_style_ids": torch.tensor(targets),
         }
 
-    def _input(self, example: Example, other: int, rng: random.Random) -> Sequence[int]:
+    def _input(self, example: WordExample, other: int, rng: random.Random) -> Sequence[int]:
         if example.source:
             return self.encode(example.source)
         if rng.random() >= self.noise:

@@ -1,16 +1,15 @@
-"""A user's text as sentences for a model, with the words that it may not touch marked."""
+"""A sentence as a word-level model reads it, with the words that it may not touch marked."""
 
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..core.modeling_base import StyleTransferModel
-from ..core.rewrites import Sentence
-from ..core.vocabulary import UNKNOWN_WORD
-from ..text.protection import Protect, protect_text
-from ..text.segmentation import split_sentences
+from ..text.sentences import Sentence
 from ..text.words import Word, find_words, is_punctuation
+from .assessment import Assessor
+from .vocabulary import UNKNOWN_WORD
+from .word_edits import WordSentence
 
 MAX_WORD_LENGTH = 40
 # The most frequent words of any corpus are function words, which names rarely capitalise.
@@ -26,13 +25,14 @@ _STRETCHED = re.compile(r"(.)\1{2,}")
 
 
 class Segment(NamedTuple):
-    """A sentence, and where its words stand in the text."""
+    """A sentence, and where its words stand in it."""
 
     text: str
     words: list[Word]
-    sentence: Sentence
+    sentence: WordSentence
     opens: bool
     """False for the later parts of a run-on sentence."""
+    curly: bool
     title_case: bool = False
     commas: frozenset[int] = frozenset()
     """The indices of commas that may go when a deletion strands them."""
@@ -42,47 +42,51 @@ def is_pronoun_i(word: str) -> bool:
     return word.lower().replace("’", "'").replace(" ", "").partition("'")[0] == "i"
 
 
+def word_keys(words: Sequence[Word]) -> list[str]:
+    """An address or placeholder, which the view shows as underscores, is an unknown word."""
+    return [word.key if word.key.strip("_") else UNKNOWN_WORD for word in words]
+
+
 class Segmenter:
-    def __init__(self, model: StyleTransferModel) -> None:
-        config = model.config
+    def __init__(self, assessor: Assessor) -> None:
+        config = assessor.config
         self.lowercase = config.lowercase
-        self.joiners = frozenset(config.clause_words)
-        self.vocabulary = model.vocabulary
+        self.vocabulary = assessor.vocabulary
         self.function_words = frozenset(config.words[:FUNCTION_WORDS])
-        self.stylistic = (model.guide.leanings().amax(0) >= config.marker_threshold).tolist()
+        self.salience, self.least_salience = assessor.salience, config.marker_threshold
 
-    def raw(self, text: str, target: int) -> Iterator[Segment]:
-        """The whole text as one sentence, in parts only where it is too long for a model."""
-        found = find_words(text, self.lowercase)
-        for words, opens in split_sentences(text, found, self.joiners, at_sentence_ends=False):
-            keys = tuple(word.key for word in words)
-            yield Segment(text, words, Sentence(keys, (False,) * len(keys), target), opens)
-
-    def __call__(self, text: str, target: int, protect: Sequence[Protect]) -> Iterator[Segment]:
-        view, protected = protect_text(text, protect)
-        for words, opens in split_sentences(view, find_words(view, self.lowercase), self.joiners):
-            if all(is_punctuation(word.key) for word in words):
-                continue
-            surfaces = [view[word.start : word.end] for word in words]
-            title_case = self._is_title_case(surfaces)
-            names = set() if title_case else self._names(words, surfaces, opens)
-            locked = [
-                index in names or 1 in protected[word.start : word.end] or self._is_opaque(word.key)
-                for index, word in enumerate(words)
-            ]
-            keys = [UNKNOWN_WORD if not word.key.strip("_") else word.key for word in words]
-            keys = [self._undisguised(key) for key in keys]
-            markup = frozenset(_gaps_with_markup(text, words))
-            if self.lowercase and "." in self.function_words and not is_punctuation(keys[-1]):
-                # Without the full stop that it learnt to expect, a model would finish the sentence.
-                keys, locked = [*keys, "."], [*locked, True]
-            sentence = Sentence(tuple(keys), tuple(locked), target, markup)
-            commas = frozenset(
-                index
-                for index, word in enumerate(words)
-                if word.key == "," and not protected[word.start] and not markup & {index, index + 1}
-            )
-            yield Segment(text, words, sentence, opens, title_case, commas)
+    def __call__(self, source: Sentence, target: int, raw: bool) -> Segment:
+        text, view, opens = source.text, source.view, source.opens
+        words = list(find_words(view, self.lowercase))
+        if raw or all(is_punctuation(word.key) for word in words):
+            plain = WordSentence(tuple(word.key for word in words), (not raw,) * len(words), target)
+            return Segment(text, words, plain, opens, source.curly)
+        surfaces = [view[word.start : word.end] for word in words]
+        title_case = self._is_title_case(surfaces)
+        names = set() if title_case else self._names(words, surfaces, opens)
+        kinds = [
+            {span.kind for span in source.protected if span.start < end and start < span.end}
+            for _, start, end in words
+        ]
+        locked = [
+            index in names or bool(kinds[index]) or self._is_opaque(word.key)
+            for index, word in enumerate(words)
+        ]
+        keys = [
+            UNKNOWN_WORD if "allow" in own else self._undisguised(key)
+            for key, own in zip(word_keys(words), kinds, strict=True)
+        ]
+        markup = frozenset(_gaps_with_markup(source, words))
+        if self.lowercase and "." in self.function_words and not is_punctuation(keys[-1]):
+            # Without the full stop that it learnt to expect, a model would finish the sentence.
+            keys, locked = [*keys, "."], [*locked, True]
+        sentence = WordSentence(tuple(keys), tuple(locked), target, markup)
+        commas = frozenset(
+            index
+            for index, word in enumerate(words)
+            if word.key == "," and not kinds[index] and not markup & {index, index + 1}
+        )
+        return Segment(text, words, sentence, opens, source.curly, title_case, commas)
 
     def _is_opaque(self, key: str) -> bool:
         """Punctuation, a number, an identifier, or a word with letters that the model never saw."""
@@ -102,12 +106,12 @@ class Segmenter:
         spellings = dict.fromkeys([key, _DOUBLED_DIGIT.sub(r"\1", key)])
         for spelling, table, length in itertools.product(spellings, _LOOK_ALIKES, (r"\1\1", r"\1")):
             guess = _STRETCHED.sub(length, spelling.translate(table))
-            if guess != key and self.stylistic[self.vocabulary.encode([guess])[0]]:
+            if guess != key and self._is_stylistic(guess):
                 return guess
         return key
 
-    def _is_stylistic(self, word: Word) -> bool:
-        return self.stylistic[self.vocabulary.encode([word.key])[0]]
+    def _is_stylistic(self, key: str) -> bool:
+        return self.salience[self.vocabulary.encode([key])[0]] >= self.least_salience
 
     def _is_title_case(self, surfaces: Sequence[str]) -> bool:
         """Whether capitals say nothing about names here, as in "The Soup Was Awful"."""
@@ -129,7 +133,7 @@ class Segmenter:
             if surface == surface.lower() or is_pronoun_i(surface) or shouted:
                 continue
             if surface.isupper() and len(surface) > 1:
-                is_name = not self._is_stylistic(words[index])
+                is_name = not self._is_stylistic(words[index].key)
             elif any(part[1:] != part[1:].lower() for part in surface.split("-")):
                 is_name = True
             elif index == first and opens:
@@ -142,20 +146,21 @@ class Segmenter:
                 names.add(index)
         # The small words inside a name, as in "House of Blues".
         inner = {index + 1 for index in names if index + 2 in names}
-        return names | {index for index in inner if not self._is_stylistic(words[index])}
+        return names | {index for index in inner if not self._is_stylistic(words[index].key)}
 
 
-def _gaps_with_markup(text: str, words: Sequence[Word]) -> Iterator[int]:
+def _gaps_with_markup(source: Sentence, words: Sequence[Word]) -> Iterator[int]:
     """The indices of words with markup before them; `len(words)` for markup after the last.
 
     Brackets and quotation marks count, as they too mustn't be left around nothing.
     """
-    if text[max(0, words[0].start - 1) : words[0].start].strip():
+    text = source.text
+    if words[0].start or source.touches[0]:
         yield 0
     for index in range(1, len(words)):
         left, right = words[index - 1], words[index]
         encloses = left.end == right.start and (left.key in _OPENING or right.key in _CLOSING)
         if encloses or text[left.end : right.start].strip():
             yield index
-    if text[words[-1].end : words[-1].end + 1].strip():
+    if words[-1].end < len(text) or source.touches[1]:
         yield len(words)

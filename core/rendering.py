@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
-from ..core.rewrites import Rewrite, WordEdit
-from ..core.vocabulary import Vocabulary
 from ..text.edits import Edit
 from ..text.words import UNSPACED, is_punctuation
 from .segments import Segment, is_pronoun_i
+from .vocabulary import Vocabulary
+from .word_edits import Rewrite, WordEdit
 
 _VOWEL_SOUND = re.compile(
     r"(?!uni(?![nm]|de)|us[eua]|ut[eio]|uk|ur[aei]|ub|unanim|eu|ew|onc?e\b)[aeiouàâéèêîô]"
@@ -130,12 +130,9 @@ def _styled(segment: Segment, edit: WordEdit) -> WordEdit:
             words = [_capitalised(word) if is_pronoun_i(word) else word for word in words]
     if _SPLIT_CONTRACTION.search(everything):
         words = [_CLITIC.sub(r" \1", word) for word in words]
-    nearby = segment.text[max(0, segment.words[0].start - 200) : segment.words[-1].end + 200]
-    for sample in (old, everything, nearby):
-        if "’" in sample or "'" in sample:
-            curly = sample.count("’") >= sample.count("'")
-            return edit._replace(words=tuple(w.replace("'", "’") if curly else w for w in words))
-    return edit._replace(words=tuple(words))
+    sample = next((part for part in (old, everything) if "’" in part or "'" in part), None)
+    curly = segment.curly if sample is None else sample.count("’") >= sample.count("'")
+    return edit._replace(words=tuple(word.replace("'", "’") if curly else word for word in words))
 
 
 def _capitalised(word: str) -> str:

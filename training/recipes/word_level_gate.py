@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.modeling_base import StyleTransferModel
-from ..core.stages import Example
+from ...core.modeling_word_level import WordLevelModel
+from .word_level_examples import WordExample
 
 CAUGHT = 0.9
 SPARED = 0.97
 LOWEST = 1.0
 
 
-def calibrate_gate(model: StyleTransferModel, dev: Sequence[Example]) -> dict[str, float]:
+def calibrate_gate(model: WordLevelModel, dev: Sequence[WordExample]) -> dict[str, float]:
     """A threshold for each target style, by name.
 
     A small corpus gives weak evidence. So the threshold falls from the config's until it catches

@@ -2,22 +2,19 @@
 
 import random
 from collections.abc import Sequence
-from difflib import SequenceMatcher
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from ..core.batching import pad
-from ..core.rewrites import WordEdit, apply_rewrite
-from ..core.stages import Example
-from ..core.vocabulary import PAD
-from ..text.words import is_punctuation
-from .prompts_rlm import SLOT
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
-    from .stages_rlm import RLMRecipe
+from ...core.batching import pad
+from ...core.vocabulary import PAD
+from ...core.word_edits import WordEdit, apply_rewrite
+from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
+from ...modeling_rlm.prompts_rlm import SLOT
+from ...text.alignment import differences
+from ...text.words import is_punctuation
+from .rlm_settings import RLMSettings
+from .word_level_examples import WordExample
 
 IGNORED = -100
 # How often a slot stands for 0, 1, 2 and 3 words. An empty one teaches deletion.
@@ -33,8 +30,8 @@ WIDENED_SHARE = 0.3
 class SlotCollator:
     """Masks words in proportion to how stylistic they are, which needs no list of stop words."""
 
-    def __init__(self, model: "RLMForStyleTransfer", recipe: "RLMRecipe") -> None:
-        self.recipe = recipe
+    def __init__(self, model: RLMForStyleTransfer, settings: "RLMSettings") -> None:
+        self.settings = settings
         self.prompts = model.prompt_encoder()
         self.words, self.encode = model.config.words, model.vocabulary.encode
         self.ignores_marks = model.config.lowercase
@@ -60,9 +57,9 @@ class SlotCollator:
             self.foreign_weights.append(frequency[foreign].exp().cumsum(0).tolist())
             self.counterparts.append(foreign[nearest].tolist())
 
-    def __call__(self, examples: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+    def __call__(self, examples: Sequence[WordExample], rng: random.Random) -> dict[str, Tensor]:
         rows, labels, insertions = zip(*(self._masked(e, rng) for e in examples), strict=True)
-        chosen = examples[: max(2, round(self.recipe.prompted_share * len(examples)))]
+        chosen = examples[: max(2, round(self.settings.prompted_share * len(examples)))]
         prompted, originals = zip(*(self._prompted(e, rng) for e in chosen), strict=True)
         return {
             "input_ids": pad(rows, self.prompts.padding),
@@ -75,19 +72,19 @@ class SlotCollator:
             "prompted_labels": torch.tensor(originals),
         }
 
-    def _anchor(self, example: Example, rng: random.Random) -> int:
+    def _anchor(self, example: WordExample, rng: random.Random) -> int:
         weights = [self.weights[word] for word in example.ids]
         return rng.choices(range(len(weights)), weights)[0]
 
-    def _counterpart(self, example: Example, index: int, rng: random.Random) -> str:
+    def _counterpart(self, example: WordExample, index: int, rng: random.Random) -> str:
         nearest = self.counterparts[example.style][example.ids[index]]
         return self.words[nearest[int(len(nearest) * rng.random() ** 2)]]
 
-    def _slots(self, example: Example, rng: random.Random) -> list[WordEdit]:
+    def _slots(self, example: WordExample, rng: random.Random) -> list[WordEdit]:
         """Spans to mask, each with its words, and with at least one word between any two."""
         slots: list[WordEdit] = []
         size = len(example.words)
-        for _ in range(min(self.recipe.max_slots, 1 + size // 4)):
+        for _ in range(min(self.settings.max_slots, 1 + size // 4)):
             anchor = self._anchor(example, rng)
             length = min(size, rng.choices(range(len(SPAN_WEIGHTS)), SPAN_WEIGHTS)[0])
             start = anchor - rng.randrange(length) if length else anchor + rng.randrange(2)
@@ -96,15 +93,15 @@ class SlotCollator:
                 slots.append(WordEdit(start, start + length, example.words[start : start + length]))
         return sorted(slots)
 
-    def _paired_slots(self, example: Example) -> list[WordEdit]:
+    def _paired_slots(self, example: WordExample) -> list[WordEdit]:
         """The edits to a pair's source that a decoder could make too: short, at stylistic words."""
         source, against = example.source or (), self.leanings[example.style]
         places = [i for i, word in enumerate(source) if self._counts(word)]
         old, new = [source[i] for i in places], list(filter(self._counts, example.words))
         slots = []
-        for kind, a, b, c, d in SequenceMatcher(None, old, new, False).get_opcodes():
+        for a, b, c, d in differences(old, new):
             marked = any(against[word] >= MARKED for word in self.encode(old[a:b]))
-            if kind != "equal" and marked and b - a <= LONGEST_EDIT[0] and d - c <= LONGEST_EDIT[1]:
+            if marked and b - a <= LONGEST_EDIT[0] and d - c <= LONGEST_EDIT[1]:
                 slots.append(WordEdit(places[a], places[b - 1] + 1, tuple(new[c:d])))
         return slots
 
@@ -112,7 +109,7 @@ class SlotCollator:
         return not (self.ignores_marks and is_punctuation(word))
 
     def _masked(
-        self, example: Example, rng: random.Random
+        self, example: WordExample, rng: random.Random
     ) -> tuple[Sequence[int], list[int], list[int]]:
         paired = example.source and rng.random() < PAIRED_SHARE
         if paired and (slots := self._paired_slots(example)):
@@ -122,7 +119,7 @@ class SlotCollator:
         words = list(example.words)
         # While decoding, the rest of the sentence is still in the old style. The model has to
         # learn to follow the style embedding even so.
-        if rng.random() < self.recipe.mixed_context_share:
+        if rng.random() < self.settings.mixed_context_share:
             for index, word in enumerate(example.ids):
                 apart = all(index < slot.start - 1 or index > slot.end for slot in slots)
                 if self.marked[word] and apart and rng.random() < 0.7:
@@ -141,7 +138,7 @@ class SlotCollator:
             insertions[position] = int(len(slot.words) > 1)
         return row, labels, insertions
 
-    def _prompted(self, example: Example, rng: random.Random) -> tuple[Sequence[int], int]:
+    def _prompted(self, example: WordExample, rng: random.Random) -> tuple[Sequence[int], int]:
         """Eq. 15, but not only with y = x, which would teach the term to veto every edit."""
         index = self._anchor(example, rng)
         words, style = example.words, example.style

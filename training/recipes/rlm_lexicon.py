@@ -4,18 +4,15 @@ Words of one style lie together there, so a few hundred sentences tell the style
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.stages import Example
-from ..core.vocabulary import Vocabulary
-from .backbones_rlm import mean_rows
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
+from ...core.vocabulary import Vocabulary
+from ...modeling_rlm.backbones_rlm import mean_rows
+from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
+from .word_level_examples import WordExample, word_counts
 
 PENALTY = 0.3
 # The cosine from which one word may be read as another.
@@ -26,12 +23,12 @@ MOST_BACKBONE_WORDS = 50_000
 class Lexicon:
     """A logistic regression from a word's embedding to the styles that use it."""
 
-    def __init__(self, model: "RLMForStyleTransfer", examples: Sequence[Example]) -> None:
+    def __init__(self, model: RLMForStyleTransfer, examples: Sequence[WordExample]) -> None:
         self.model, self.prompts = model, model.prompt_encoder()
         self.table = model.encoder.get_input_embeddings().weight.detach().float().cpu()
         self.centre = self._rows(model.config.words).mean(0)
         self.vectors = self._features(model.config.words)
-        self.weights = _fit(self.vectors, model.guide.counts(examples))
+        self.weights = _fit(self.vectors, word_counts(model.guide, examples))
 
     def _rows(self, words: Sequence[str]) -> Tensor:
         return mean_rows(self.table, map(self.prompts.pieces, words))

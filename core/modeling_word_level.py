@@ -1,0 +1,130 @@
+"""What the models that edit whole words share: a vocabulary, a guide, and the way to text."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor
+
+from ..text.protection import Protect
+from ..text.sentences import Sentence, read_sentences
+from .adapting import carry_over
+from .assessment import Assessor, Verdict
+from .configuration_word_level import WordLevelConfig
+from .guide import Guide
+from .modeling_base import StyleTransferModel
+from .rendering import render
+from .rewrites import Assessment, Candidate, DecodingOptions, Request
+from .segments import Segment, Segmenter
+from .vocabulary import Vocabulary
+from .word_edits import Rewrite, WordSentence, apply_rewrite
+
+
+class WordLevelModel(StyleTransferModel):
+    config: WordLevelConfig
+
+    ungated_decodings: ClassVar[tuple[str, ...]] = ()
+    """The decodings that get every sentence, whatever the guide makes of it."""
+    style_axes: ClassVar[dict[str, int]] = {
+        "guide.classifier.weight": 0,
+        "guide.classifier.bias": 0,
+        "guide.log_frequency": 1,
+    }
+
+    def __init__(self, config: WordLevelConfig) -> None:
+        super().__init__(config)
+        self.vocabulary = Vocabulary(config.words, config.aliases)
+        self.guide = Guide(len(config.words), len(config.styles), config.guide_size)
+
+    def adapted(self, **changes: Any) -> Self:
+        """New `words` must come after the old ones."""
+        styles, known = changes.get("styles", self.config.styles), self.config.evidence_by_target
+        changes.setdefault("evidence_by_target", {s: known[s] for s in styles if s in known})
+        return super().adapted(**changes)
+
+    def take_weights(self, old: Self) -> None:
+        carry_over(old, self, self.style_axes, (len(old.vocabulary), len(self.vocabulary)))
+
+    def assessor(self) -> Assessor:
+        return self.derived("assessor", lambda: Assessor(self.guide, self.vocabulary, self.config))
+
+    def read(
+        self, text: str, protect: Sequence[Protect], allow: Sequence[Protect], raw: bool
+    ) -> Iterator[Sentence]:
+        return read_sentences(text, protect, allow, raw, clause_words=self.config.clause_words)
+
+    def _segments(self, requests: Sequence[Request], raw: bool) -> list[Segment]:
+        segmenter = Segmenter(self.assessor())
+        return [segmenter(*request, raw) for request in requests]
+
+    @torch.inference_mode()
+    def assess(self, requests: Sequence[Request], options: DecodingOptions) -> list[Assessment]:
+        sentences = [segment.sentence for segment in self._segments(requests, options.raw)]
+        verdicts = self.assessor()([s.words for s in sentences], [s.target for s in sentences])
+        gated = self._gate(sentences, options)
+        return [
+            Assessment(verdict.off_style or index in gated, verdict.probability)
+            for index, verdict in enumerate(verdicts)
+        ]
+
+    @torch.inference_mode()
+    def propose(
+        self, requests: Sequence[Request], options: DecodingOptions
+    ) -> list[list[Candidate]]:
+        segments = self._segments(requests, options.raw)
+        found = self.rewrite_words([segment.sentence for segment in segments], options)
+        pairs = [(s.sentence, r) for s, own in zip(segments, found, strict=True) for r in own]
+        results = [apply_rewrite(sentence.words, rewrite) for sentence, rewrite in pairs]
+        verdicts = iter(self.assessor()(results, [sentence.target for sentence, _ in pairs]))
+
+        def candidate(segment: Segment, rewrite: Rewrite, verdict: Verdict) -> Candidate:
+            edits = render(segment, rewrite, self.vocabulary, options.raw)
+            # People turn rewrites into labelled data, so an edit has to have reached its style.
+            failed = verdict.off_style or (bool(edits) and verdict.log_odds < 0)
+            return Candidate(edits, assessment=Assessment(failed, verdict.probability))
+
+        return [
+            [candidate(segment, rewrite, next(verdicts)) for rewrite in own]
+            for segment, own in zip(segments, found, strict=True)
+        ]
+
+    def _gate(
+        self, sentences: Sequence[WordSentence], options: DecodingOptions
+    ) -> dict[int, WordSentence]:
+        """The sentences with style to move, by index, as a decoder should see them."""
+        free = {i: s for i, s in enumerate(sentences) if options.strength and not all(s.locked)}
+        if options.decoding in self.ungated_decodings:
+            return free
+        assessor = self.assessor()
+        shown = [assessor.without_locked_markers(sentence) for sentence in free.values()]
+        verdicts = assessor([s.words for s in shown], [s.target for s in shown])
+        return {i: s for i, s, v in zip(free, shown, verdicts, strict=True) if v.off_style}
+
+    @torch.inference_mode()
+    def rewrite_words(
+        self, sentences: Sequence[WordSentence], options: DecodingOptions
+    ) -> list[list[Rewrite]]:
+        """Up to `options.num_rewrites` distinct rewrites of each sentence, best first.
+
+        A sentence with no style to move gets only the empty rewrite, and never reaches a decoder.
+        """
+        results: list[list[Rewrite]] = [[()] for _ in sentences]
+        gated = self._gate(sentences, options)
+        pending = sorted(gated, key=lambda index: len(gated[index].words))
+        if pending:
+            decoder = self.make_decoder(options)
+            for start in range(0, len(pending), options.batch_size):
+                batch = pending[start : start + options.batch_size]
+                for index, found in zip(batch, decoder([gated[i] for i in batch]), strict=True):
+                    results[index] = found[: options.num_rewrites]
+        return results
+
+    def make_decoder(
+        self, options: DecodingOptions
+    ) -> Callable[[Sequence[WordSentence]], list[list[Rewrite]]]:
+        """A function from a batch of sentences to each one's rewrites, best first."""
+        raise NotImplementedError
+
+    def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
+        """Of padded sentences, by the model's own language model of each one's style."""
+        raise NotImplementedError

@@ -1,0 +1,86 @@
+"""What every rewrite has to keep, whichever model wrote it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+
+from .protection import Span
+from .sentences import Sentence, as_sentence
+from .words import LETTER
+
+# Digits in a word ("b4", "1diot") are spelling, unless all that follows is a unit ("5pm", "2nd").
+_UNITS = (
+    "st|nd|rd|th|s|[ap]m|h|hrs?|mins?|secs?|yrs?|[kmx]|bn|[kcm]m|[km]?g|ml|lbs?|oz|ft|mph|[kmgt]b"
+)
+_NUMBER = regex.compile(
+    rf"(?:(?<!\S)[-−.])?(?<!{LETTER})\d++(?:[.,:/]\d++)*+(?=(?i:{_UNITS})?(?!{LETTER}))",
+    regex.VERSION1,
+)
+_IS_LETTER = regex.compile(rf"[{LETTER}--_]", regex.VERSION1).fullmatch
+
+
+def find_numbers(text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in _NUMBER.finditer(text)]
+
+
+def keeps_protected(
+    sentence: Sentence, new_text: str, may_edit: Sequence[Sequence[int]] = ()
+) -> bool:
+    """Whether no protected span or number is lost, repeated, altered or invented.
+
+    A number within one of the (start, end) spans of `may_edit` may go, or give way to another.
+    """
+    text = sentence.text
+    return new_text == text or (
+        all(_keeps_span(text, new_text, span) for span in sentence.protected)
+        and _markup_and_atoms(text) == _markup_and_atoms(new_text)
+        and _keeps_numbers(text, new_text, may_edit)
+    )
+
+
+def _keeps_span(text: str, new_text: str, span: Span) -> bool:
+    part = text[span.start : span.end]
+    if part == text:
+        return False
+    # Anything written beyond the end of a partial span would land inside the whole one.
+    if span.partial and not (new_text.endswith if span.start else new_text.startswith)(part):
+        return False
+    joins = _joins(text, span.start, span.end)
+    return _count(text, part, joins) == _count(new_text, part, joins)
+
+
+def _joins(text: str, start: int, end: int) -> tuple[bool, ...]:
+    """Whether each end of `text[start:end]` lies inside a word."""
+    return tuple(
+        0 < at < len(text) and bool(_IS_LETTER(text[at - 1]) and _IS_LETTER(text[at]))
+        for at in (start, end)
+    )
+
+
+def _count(text: str, part: str, joins: tuple[bool, ...]) -> int:
+    count, start = 0, text.find(part)
+    while start >= 0:
+        count += _joins(text, start, start + len(part)) == joins
+        start = text.find(part, start + len(part))
+    return count
+
+
+def _markup_and_atoms(text: str) -> tuple[list[str], list[str]]:
+    """Atoms may change places, but tags and emphasis marks have to stay in order."""
+    spans = as_sentence(text).protected
+    markup, atoms = (
+        [text[s.start : s.end] for s in spans if s.kind == k] for k in ("markup", "atom")
+    )
+    return markup, sorted(atoms)
+
+
+def _keeps_numbers(text: str, new_text: str, may_edit: Sequence[Sequence[int]]) -> bool:
+    spans = find_numbers(text)
+    fixed = Counter(
+        text[start:end]
+        for start, end in spans
+        if not any(free[0] <= start and end <= free[1] for free in may_edit)
+    )
+    written = Counter(_NUMBER.findall(new_text))
+    return fixed <= written and written.total() <= len(spans)

@@ -1,0 +1,1 @@
+"""One recipe for each model: its settings, its examples and its stages."""

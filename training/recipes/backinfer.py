@@ -1,0 +1,160 @@
+"""What is trained, in which order and how fast: the guide, then the phases of section 4.4."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import nn
+
+from ...core.vocabulary import BOUNDARY
+from ...modeling_backinfer.configuration_backinfer import BackInferConfig
+from ...modeling_backinfer.modeling_backinfer import PHASES, BackInferForStyleTransfer, check_phase
+from ..stages import Collate, Stage
+from .backinfer_batches import SentenceCollator
+from .backinfer_tokenizer import train_tokenizer, word_tokenizer
+from .word_level import Examples, WordLevelRecipe, stage_examples
+from .word_level_examples import WordExample, set_frequencies
+from .word_level_scores import BALANCE, collapse_warning, dev_transfer
+
+TIME_SHARES = (0.4, 0.6, 1.0)
+
+
+@dataclass(frozen=True)
+class BackInferSettings:
+    """The defaults suit two CPU cores. docs/training.md describes each field."""
+
+    vocabulary_size: int = 5000
+    guide_epochs: float = 1.0
+    pretraining_epochs: float = 0.6
+    training_epochs: float = 0.25
+    back_inference_epochs: float = 0.1
+    min_steps: int = 300
+    evaluations: int = 8
+    batch_size: int = 64
+    pretraining_learning_rate: float = 4e-3
+    learning_rate: float = 1e-3
+    first_temperature: float = 1.0
+    last_temperature: float = 0.3
+    noise: float = 0.9
+    config: dict[str, Any] = field(default_factory=dict)
+
+
+PRESETS = {
+    "default": BackInferSettings(),
+    "paper": BackInferSettings(
+        pretraining_epochs=1.0,
+        first_temperature=2.0,
+        last_temperature=1.0,
+        noise=0.0,
+        config={
+            "decoding": "paper",
+            "generator": "initial-state",
+            "attention": False,
+            "language_model_weight": 1.0,
+            "language_model_contrast": 0.0,
+            "guide_weight": 0.0,
+            "back_translation_weight": 0.0,
+        },
+    ),
+}
+
+
+class BackInferRecipe(WordLevelRecipe):
+    model_class = BackInferForStyleTransfer
+    presets = PRESETS
+
+    def build(
+        self, sentences: Sequence[Sequence[str]], styles: Sequence[str]
+    ) -> BackInferForStyleTransfer:
+        lowercase = self.settings.config.get("lowercase", True)
+        tokenizer = train_tokenizer(sentences, self.settings.vocabulary_size, lowercase)
+        words = list(tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))
+        lengths = sorted(map(len, sentences))
+        settings: dict[str, Any] = {"max_words": max(4, lengths[len(lengths) * 995 // 1000] + 1)}
+        model = BackInferForStyleTransfer(
+            BackInferConfig(styles=list(styles), words=words, **settings | self.settings.config)
+        )
+        model.tokenizer = tokenizer
+        return model
+
+    def initialise_words(self, model: BackInferForStyleTransfer, first: int) -> None:
+        model.tokenizer = word_tokenizer(model.config.words, model.config.lowercase)
+        for rows in (model.words.weight.detach(), model.guide.embeddings.weight.detach()):
+            rows[first:] += torch.randn_like(rows[first:]) * rows[:first].std()
+
+    @torch.no_grad()
+    def count_words(
+        self, model: BackInferForStyleTransfer, examples: Sequence[WordExample]
+    ) -> None:
+        """The biases of an untrained model start from the counts."""
+        set_frequencies(model.guide, examples)
+        if not model.words.bias.any():
+            table = model.guide.log_frequency.clone()
+            table[BOUNDARY] = table.amax(0)
+            model.words.bias.copy_(table.exp().mean(1).log())
+            for style, language_model in enumerate(model.language_models):
+                language_model.get_parameter("words.bias").copy_(table[:, style])
+
+    def word_collate(self, model: BackInferForStyleTransfer, phase: str | None) -> Collate:
+        noise = PRESETS["default" if model.config.attention else "paper"].noise
+        sentences, phase = SentenceCollator(model, noise), phase or PHASES[0]
+        check_phase(phase)
+        return lambda batch, rng: sentences(batch, rng) | {"phase": phase, "train_guide": True}
+
+    def word_stages(
+        self, model: BackInferForStyleTransfer, train: Examples, dev: Examples
+    ) -> Iterator[Stage]:
+        yield self.guide_stage(model, train, dev)
+        for phase in PHASES:
+            yield _phase(model, self.settings, phase, train, dev)
+
+
+def _phase(
+    model: BackInferForStyleTransfer,
+    settings: BackInferSettings,
+    phase: str,
+    train: Examples,
+    dev: Examples,
+) -> Stage:
+    first, last = settings.first_temperature, settings.last_temperature
+    modules: list[nn.Module] = [
+        model.words,
+        model.encoder,
+        model.style_embeddings,
+        model.generators,
+    ]
+    number, pretraining = PHASES.index(phase), phase == "pretraining"
+    if pretraining:
+        modules.append(model.language_models)
+    if phase != "training":
+        modules.append(model.discriminator)
+    epochs = settings.pretraining_epochs, settings.training_epochs, settings.back_inference_epochs
+
+    def schedule(done: float) -> dict[str, Any]:
+        """The temperature falls through the second phase, and stays down in the third."""
+        temperature = first * (last / first) ** done if phase == "training" else last
+        return {"phase": phase, "temperature": temperature}
+
+    return Stage(
+        name=phase,
+        module=model,
+        **stage_examples(train, dev),
+        collate=SentenceCollator(model, settings.noise),
+        parameter_groups=[
+            {
+                "params": [weight for module in modules for weight in module.parameters()],
+                "lr": settings.pretraining_learning_rate if pretraining else settings.learning_rate,
+            }
+        ],
+        batch_size=settings.batch_size,
+        epochs=epochs[number],
+        min_steps=settings.min_steps,
+        time_share=TIME_SHARES[number] if any(epochs[number + 1 :]) else 1.0,
+        select_by="reconstruction" if pretraining else BALANCE,
+        maximise=not pretraining,
+        dev_scores=lambda: dev_transfer(model, dev, "paper", 500),
+        warning=lambda scores: None if pretraining else collapse_warning(scores),
+        evaluations=settings.evaluations,
+        schedule=schedule,
+    )
