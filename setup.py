@@ -12,6 +12,7 @@ FOLDERS = [
     "corpora",
     "metrics",
     "modeling_backinfer",
+    "modeling_rewriter",
     "modeling_rlm",
     "pipelines",
     "pretrained",
@@ -30,7 +31,7 @@ setup(
     packages=list(packages),
     package_dir=packages,
     package_data={
-        "": ["py.typed", "*.html", "*.css", "*.js", "*.jinja"],
+        "": ["py.typed", "*.html", "*.css", "*.js", "*.jinja", "*.txt"],
         "restyle.pretrained": ["*/*"],
     },
 )

@@ -56,8 +56,12 @@ def save_edits(name: str, results: list[dict[str, Any]]) -> None:
 
 def load_outputs(data: Path, name: str) -> tuple[list[str], list[str]]:
     """A setting's rewrites and their statuses."""
+    return saved_texts(read_rows(data, name), name)
+
+
+def saved_texts(rows: list[dict[str, Any]], name: str) -> tuple[list[str], list[str]]:
     texts, statuses = [], []
-    for row, line in zip(read_rows(data, name), read_lines(FOLDER / f"{name}.jsonl"), strict=True):
+    for row, line in zip(rows, read_lines(FOLDER / f"{name}.jsonl"), strict=True):
         status, *edits = json.loads(line)
         changes = (Edit(start=a, end=b, before="", after=after) for a, b, after in edits)
         texts.append(apply_edits(row["text"], changes))

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 MAX_TOKENS = 1024
+
+T = TypeVar("T")
 
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
@@ -18,10 +21,10 @@ def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
 
 
 def each_unpadded(
-    function: Callable[[Tensor], Iterable[Tensor]],
+    function: Callable[[Tensor], Iterable[T]],
     rows: Sequence[tuple[int, ...]],
     device: torch.device,
-) -> list[Tensor]:
+) -> list[T]:
     """Apply `function` to batches of equally long rows, and return each row's result in order.
 
     With no padding, no work is wasted and a row's result doesn't depend on its neighbours, even
@@ -30,7 +33,7 @@ def each_unpadded(
     by_length = defaultdict(list)
     for row in dict.fromkeys(rows):
         by_length[len(row)].append(row)
-    results: dict[tuple[int, ...], Tensor] = {}
+    results: dict[tuple[int, ...], T] = {}
     for length, group in by_length.items():
         step = max(1, MAX_TOKENS // length)
         for start in range(0, len(group), step):

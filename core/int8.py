@@ -1,7 +1,7 @@
 """Linear layers in 8-bit integers, for inference on x86 CPUs.
 
 Each row of the input has a scale of its own and the sums are exact, so a sentence's result doesn't
-depend on its batch.
+depend on its batch, or on which kernel the CPU gets.
 """
 
 import copy
@@ -19,31 +19,49 @@ INPUT_LEVELS, INPUT_ZERO = 127, 128
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, keep_weights: bool = True) -> None:
         super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
+        if keep_weights:  # some of Transformers' layers look at them
+            self.weight, self.bias = linear.weight, linear.bias
         weight = linear.weight.detach()
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
+        self.scales = _largest(weight)[:, 0] / WEIGHT_LEVELS
         self.offsets = torch.zeros(()) if linear.bias is None else linear.bias.detach()
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         levels = (weight / self.scales.unsqueeze(1)).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        self.vnni = has_vnni()
+        self.levels = levels.T if self.vnni else torch.ops.onednn.qlinear_prepack(levels, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.detach().reshape(-1, inputs.shape[-1])
-        steps = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(INPUT_LEVELS)
+        steps = _largest(rows).div_(INPUT_LEVELS)
         # oneDNN compiles and keeps a kernel for each number of rows, so few numbers are used.
-        count, grain = len(rows), max(4, 2 ** (len(rows).bit_length() - 4))
-        levels = torch.zeros(-(-count // grain) * grain, rows.shape[1], dtype=torch.uint8)
+        count = len(rows)
+        grain = 1 if count == 1 else max(4, 2 ** (count.bit_length() - 4))
+        levels = torch.empty(-(-count // grain) * grain, rows.shape[1], dtype=torch.uint8)
         # The conversion rounds down, hence the half. By way of int16 it is vectorised.
         levels[:count] = (rows / steps).add_(INPUT_ZERO + 0.5).to(torch.int16)
-        weight = self.packed, self.scales, self.zeros
-        no_output_scaling: tuple = None, 1.0, 0, torch.float32, "none", [], ""
-        sums = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, INPUT_ZERO, *weight, *no_output_scaling
-        )
-        sums = torch.addcmul(self.offsets, sums[:count], steps, out=sums[:count])
+        sums = self._sums(levels)[:count]
+        sums = torch.addcmul(self.offsets, sums, steps, out=sums)
         return sums.view(*inputs.shape[:-1], len(self.scales))
+
+    def _sums(self, levels: Tensor) -> Tensor:
+        if self.vnni:
+            signed = levels.bitwise_xor_(INPUT_ZERO).view(torch.int8)
+            return torch._int_mm(signed, self.levels).float().mul_(self.scales)
+        no_output_scaling: tuple = None, 1.0, 0, torch.float32, "none", [], ""
+        return torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, INPUT_ZERO, self.levels, self.scales, self.zeros, *no_output_scaling
+        )
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12)
+
+
+@functools.cache
+def has_vnni() -> bool:
+    """With these instructions `torch._int_mm` is the fastest kernel; without, the slowest."""
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
 @functools.cache
@@ -62,12 +80,12 @@ def int8_works() -> bool:
     return torch.allclose(sums, torch.tensor(float(LEAST_WIDTH)))
 
 
-def with_int8_layers(module: nn.Module) -> nn.Module:
+def with_int8_layers(module: nn.Module, keep_weights: bool = True) -> nn.Module:
     """A copy that shares the module's weights. Layers that wouldn't gain stay as they are."""
     if type(module) is nn.Linear:
         is_plain = module.weight.device.type == "cpu" and module.weight.dtype == torch.float32
         gains = is_plain and module.in_features >= LEAST_WIDTH and int8_works()
-        return Int8Linear(module) if gains else module
+        return Int8Linear(module, keep_weights) if gains else module
     twin = copy.copy(module)
     twin._modules = {name: with_int8_layers(child) for name, child in module.named_children()}
     return twin

@@ -23,6 +23,8 @@ class Example:
     target_style: str
     style: str | None = None
     references: Sequence[str] = ()
+    reversible: bool = False
+    """For training: whether the text is also a good rewrite of each reference."""
 
     @property
     def direction(self) -> str:
@@ -91,8 +93,13 @@ def _example(record: dict[str, Any], place: str) -> Example:
     matches = filter(None, map(_REFERENCE_COLUMN.fullmatch, cells))
     columns = sorted((int(match[1] or 0), match[0]) for match in matches)
     references = [_text(item, name, place) for _, name in columns for item in _items(cells[name])]
+    reversible = str(cells.get("reversible")).strip().lower() in ("true", "1", "1.0", "yes")
     return Example(
-        text, target.strip(), style.strip() or None, tuple(filter(str.strip, references))
+        text,
+        target.strip(),
+        style.strip() or None,
+        tuple(filter(str.strip, references)),
+        reversible,
     )
 
 

@@ -7,6 +7,7 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from ..core.modeling_base import StyleTransferModel
 from ..modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
+from ..modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
 from ..modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ..pretrained import DEFAULT_MODEL, FOLDER
 from .style_transfer import TextStyleTransferPipeline
@@ -15,6 +16,7 @@ TASK = "style-transfer"
 ARCHITECTURES: dict[str, type[StyleTransferModel]] = {
     "rlm": RLMForStyleTransfer,
     "backinfer": BackInferForStyleTransfer,
+    "rewriter": RewriterForStyleTransfer,
 }
 
 

@@ -1,4 +1,4 @@
-"""Train a model on unpaired texts of two or more styles."""
+"""Train a model on pairs, or on unpaired texts of two or more styles."""
 
 import argparse
 import json
@@ -22,7 +22,7 @@ def _setting(argument: str) -> tuple[str, Any]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add = parser.add_argument
-    add("--data", required=True, metavar="SOURCE", help="a folder, a table or a Hub dataset's id")
+    add("--data", metavar="SOURCE", help="a folder, a table or a Hub dataset's id")
     add("--output", required=True, metavar="DIR", help="where the model is saved")
     add("--resume", action="store_true", help="continue the unfinished run in --output")
     add("--overwrite", action="store_true", help="replace the model in --output")
@@ -30,14 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--text-column", metavar="NAME", help="where it isn't obvious")
     add("--style-column", metavar="NAME", help="where it isn't obvious")
-    add("--pairs", metavar="FILE", help="also learn from rows of text, target_style and references")
+    add("--pairs", **many, metavar="FILE", help="rows of text, target_style and references")
     add("--raw", action="store_true", help="case and punctuation are part of the styles")
     add("--encoding", help="of the files, where it can't be told")
     add_layout_options(parser, "the table")
 
     add = parser.add_argument_group("model").add_argument
-    add("--arch", help="rlm (the default) or backinfer")
-    add("--backbone", metavar="M", help="the RLM's encoder: a masked LM's Hub id or folder")
+    add("--arch", help="rlm (the default), backinfer or rewriter")
+    add("--backbone", metavar="M", help="the pretrained model to start from: a Hub id or folder")
     add("--from", dest="start_from", metavar="M", help="continue from this model")
     add("--target-styles", **many, metavar="STYLE", help="refuse to rewrite into any other")
     add("--preset", default="default", help="default, for two CPU cores, or paper")

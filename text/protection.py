@@ -37,6 +37,8 @@ _MARKUP = regex.compile(
       | \]\[[^\[\]\n]*+\] | \[\^[^\[\]\s]++\]                    # link or footnote label
       | !?\[(?=[^\[\]\n]*+\][(\[])                               # start of a link's text
       | ^(?:[ \t]*+(?:>|(?:\#{{1,6}}|[-*+•]|\d{{1,3}}[.)]|\[[ xX]\])(?=[ \t])))++  # line marker
+      | (?<=\p{{L}})(?<!(?<![\w*])\*+[^\s*][^\n*]{{0,300}})(?:\*{{2,}}+|\*(?=\p{{L}}))(*SKIP)(?!)
+                                                                 # not stars for letters: d*mn
       | [*~`]++ | (?<![\w])_++(?!num_) | (?<!_num|_)_++(?!\w)    # emphasis
       | (?<!\S)[:;=]-?[DPpOo](?!\w)                              # emoticon with a letter
       | [\p{{Extended_Pictographic}}\p{{Emoji_Modifier}}\p{{Regional_Indicator}}]++

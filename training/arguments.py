@@ -37,7 +37,7 @@ class TrainingArguments:
     delimiter: str | None = None
     sheet: str | None = None
     header_row: int | None = None
-    pairs: str | os.PathLike[str] | None = None
+    pairs: Sequence[str | os.PathLike[str]] = ()
     backbone: str | os.PathLike[str] | None = None
     raw: bool = False
     target_styles: Sequence[str] = ()
@@ -53,8 +53,8 @@ class TrainingArguments:
         if unknown := sorted(set(given) - set(names)):
             raise InputError(f"Unknown argument {unknown[0]!r}. They are {', '.join(names)}.")
         lists = {
-            name: tuple([value] if isinstance(value, str) else value or ())
-            for name in ("target_styles", "terms", "report_to")
+            name: tuple([value] if isinstance(value, str | os.PathLike) else value or ())
+            for name in ("pairs", "target_styles", "terms", "report_to")
             for value in [given.get(name)]
         }
         return cls(**{**given, **lists})
@@ -74,16 +74,18 @@ class TrainingArguments:
         if self.resume and self.overwrite:
             raise InputError("A run can resume or overwrite, not both. Leave one out.")
 
-    def command(self, data: str, output: str) -> str:
+    def command(self, data: str | None, output: str) -> str:
         """The command that repeats this run."""
-        words = ["restyle", "train", "--data", data, "--output", output]
+        words = ["restyle", "train", *(["--data", data] if data else []), "--output", output]
         for item in dataclasses.fields(self):
             name, value = item.name, getattr(self, item.name)
             if name in _UNRECORDED or name == "settings" or value == item.default:
                 continue
             words.append(f"--{name.removeprefix('start_').replace('_', '-')}")
-            if name in ("start_from", "pairs", "backbone"):
+            if name in ("start_from", "backbone"):
                 words.append(shareable(value))
+            elif name == "pairs":
+                words += map(shareable, value)
             elif isinstance(value, str | tuple):
                 words += [value] if isinstance(value, str) else value
             elif value is not True:

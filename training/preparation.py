@@ -26,6 +26,8 @@ class Prepared(NamedTuple):
 def prepare(data: Any, args: TrainingArguments, report: Callable[[str], None]) -> Prepared:
     if args.arch is not None and args.arch not in RECIPES:
         raise InputError(f"Unknown arch {args.arch!r}. Choose from {', '.join(RECIPES)}.")
+    if data is None and not args.pairs:
+        raise InputError("There is nothing to train on. Give --data, --pairs or both.")
     start = load_model(args.start_from, "float32") if args.start_from else None
     kind = recipe_for(start) if start else RECIPES[args.arch or "rlm"]
     if args.arch and RECIPES[args.arch] is not kind:
@@ -35,7 +37,7 @@ def prepare(data: Any, args: TrainingArguments, report: Callable[[str], None]) -
     options = {name: getattr(args, name) for name in layout}
     splits = {} if data is None else load_corpus(data, args.encoding, report=report, **options)
     styles = sorted(splits["train"].unique("style")) if splits else []
-    pairs = _read_pairs(args.pairs, styles, args.encoding) if args.pairs else []
+    pairs = [pair for path in args.pairs for pair in _read_pairs(path, styles, args.encoding)]
     styles = styles or sorted({s for pair in pairs for s in (pair.style, pair.target_style) if s})
     if unknown := set(args.target_styles) - set(styles):
         raise InputError(f"The data has no style {min(unknown)!r}, only {', '.join(styles)}.")
@@ -68,7 +70,9 @@ def _read_pairs(
                 f"{path}, row {number} has no reference; fill it in, or remove the row"
             )
     return [
-        Pair(r.text, r.style, rewrite, r.target_style) for r in rows for rewrite in r.references
+        Pair(r.text, r.style, rewrite, r.target_style, r.reversible)
+        for r in rows
+        for rewrite in r.references
     ]
 
 

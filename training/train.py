@@ -38,7 +38,8 @@ def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> St
     notes: list[str] = []
     model, recipe, corpus = prepare(data, args, notes.append)
     source = shareable(data) if isinstance(data, str | os.PathLike) else "DATASET"
-    command = args.command(source, output.name)
+    command = args.command(None if data is None else source, output.name)
+    source = ", ".join(map(shareable, args.pairs)) if data is None else source
     accelerator.wait_for_everyone()
     batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
     state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})
@@ -122,9 +123,11 @@ def _train_stages(
     model.to(run.accelerator.device)
     for index in itertools.count():
         if state and index == first:
-            model.load_state_dict(state["before_stage"])
+            model.load_state_dict(state["before_stage"], strict=index > 0)
             model.config.update(state["config"])
-        before = {name: tensor.cpu().clone() for name, tensor in model.state_dict().items()}
+        # The model before the first stage follows from the arguments, and may be large.
+        weights = model.state_dict() if index else {}
+        before = {name: tensor.cpu().clone() for name, tensor in weights.items()}
         torch.manual_seed(run.args.seed + index)
         stage = next(stages, None)
         if stage is None:

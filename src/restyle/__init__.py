@@ -6,6 +6,8 @@ Importing this package registers its models and the `style-transfer` task with T
 from .corpora.features import result_features
 from .modeling_backinfer.configuration_backinfer import BackInferConfig
 from .modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
+from .modeling_rewriter.configuration_rewriter import RewriterConfig
+from .modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
 from .modeling_rlm.configuration_rlm import RLMConfig
 from .modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from .pipelines.loading import load_pipeline as pipeline
@@ -21,6 +23,8 @@ __all__ = [
     "DataCollatorForStyleTransfer",
     "RLMConfig",
     "RLMForStyleTransfer",
+    "RewriterConfig",
+    "RewriterForStyleTransfer",
     "TextStyleTransferPipeline",
     "pipeline",
     "pretrained_path",

@@ -3,11 +3,13 @@
 from ...core.modeling_base import StyleTransferModel
 from .backinfer import BackInferRecipe
 from .recipe_base import Recipe
+from .rewriter import RewriterRecipe
 from .rlm import RLMRecipe
 
 RECIPES: dict[str, type[Recipe]] = {
     "rlm": RLMRecipe,
     "backinfer": BackInferRecipe,
+    "rewriter": RewriterRecipe,
 }
 
 

@@ -1,0 +1,193 @@
+"""Build the pairs on which `general` is trained, as one JSON Lines file. README.md has the format.
+
+python data/general_corpus.py OUTPUT.jsonl [--more FOLDER]
+"""
+
+import argparse
+import json
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+WRITTEN = Path(__file__).parent / "general"
+Row = dict[str, Any]
+
+CHOICE = re.compile(r"\[([^\[\]|]*)\|([^\[\]|]*)\]")
+SWEAR_WORD = re.compile(r"\b(?:fuck|shit|bullshit|bitch|asshole|idiot|moron|stupid|bastard)\w*")
+# Pairs further apart than this teach the model to paraphrase where it needn't.
+LEAST_OVERLAP = {"formal": 0.5, "civil": 0.4}
+DETOX_PAIRS = 2200
+DISGUISED_SHARE = 0.2
+rng = random.Random(0)
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", text.lower().replace("'", ""))
+
+
+def overlap(text: str, rewrite: str) -> float:
+    return SequenceMatcher(None, words(text), words(rewrite)).ratio()
+
+
+def pair(text: str, style: str | None, rewrite: str, target: str, reversible: bool = False) -> Row:
+    row = {"text": text, "style": style, "target_style": target, "references": [rewrite]}
+    return row | {"reversible": reversible}
+
+
+def unchanged(text: str, *targets: str) -> list[Row]:
+    return [pair(text, None, text, target) for target in targets]
+
+
+def lines(path: Path) -> list[str]:
+    return path.read_text("utf-8").splitlines()
+
+
+def rows(path: Path) -> list[Row]:
+    return [json.loads(line) for line in lines(path)]
+
+
+def sides(name: str) -> Iterator[tuple[str, str]]:
+    for line in lines(WRITTEN / name):
+        first, second = line.split(" => ") if " => " in line else (line, line)
+        yield CHOICE.sub(r"\1", first), CHOICE.sub(r"\2", second)
+
+
+def sentiment(text: str, style: str, rewrite: str, target: str, reversible: bool) -> list[Row]:
+    """A harsh review isn't rude, unless it calls names."""
+    found = [pair(text, style, rewrite, target, reversible)]
+    is_rude = re.search(
+        r"suck|crap|damn|hell\b|dumb|pathetic|garbage|trash|\bass|jerk|piss", text.lower()
+    )
+    if not is_rude and not SWEAR_WORD.search(text.lower()) and rng.random() < 0.2:
+        found += unchanged(text, "civil")
+    return found
+
+
+def formality(informal: str, formal: str) -> list[Row]:
+    """Only a plainly informal sentence is worth learning to write."""
+    is_one_sentence = not re.search(r"[.!?] ", formal)
+    reversible = is_one_sentence and informal[0].islower() and rng.random() < 0.75
+    return [pair(informal, "informal", formal, "formal", reversible)]
+
+
+def disguised(word: str) -> str:
+    look_alikes = str.maketrans("iose", "1053")
+    at = rng.randrange(1, len(word) - 1)
+    return rng.choice(
+        [
+            re.sub("[aeiou]", "*", word, count=1),
+            word[0] + "*" * (min(len(word), 4) - 1) + word[4:],
+            word[:at] + word[at].translate(look_alikes) + word[at + 1 :],
+            word.translate(look_alikes),
+            " ".join(word),
+            word[:at] + word[at] * 3 + word[at:],
+            word[:at] + word[at + 1 :],
+            word + rng.choice("123xz"),
+            rng.choice("xz") + word,
+        ]
+    )
+
+
+def civility(rude: str, civil: str) -> list[Row]:
+    found = [pair(rude, "rude", civil, "civil")]
+    if SWEAR_WORD.search(rude) and not SWEAR_WORD.search(civil) and rng.random() < DISGUISED_SHARE:
+        hidden = SWEAR_WORD.sub(lambda match: disguised(match[0]), rude)
+        found.append(pair(hidden, "rude", civil, "civil"))
+    return found
+
+
+def written() -> Iterator[Row]:
+    for negative, positive in sides("sentiment.txt"):
+        yield from sentiment(negative, "negative", positive, "positive", True)
+    for informal, formal in sides("formality.txt"):
+        yield from formality(informal, formal)
+    for rude, civil in sides("civility.txt"):
+        yield from civility(rude, civil)
+    for text in lines(WRITTEN / "harmless.txt"):
+        yield from unchanged(text, "civil")
+    for text in lines(WRITTEN / "plain.txt"):
+        yield from unchanged(text, "positive", "negative", "civil")
+
+
+def detox(path: Path) -> Iterator[Row]:
+    """ParaDetox's lightest rewrites, in their inputs' case and with their closing marks."""
+    everything = rows(path)
+    seen = Counter(word for row in everything for word in set(words(row["text"])))
+    kept = Counter(word for row in everything for word in set(words(row["references"][0])))
+    rude = {word for word, count in seen.items() if count >= 4 and 3 * kept[word] < count}
+    found = []
+    for row in everything:
+        text = re.sub(r" (?=[.,!?;:]|'[a-z]{1,2}\b)", "", row["text"])
+        for reference in row["references"]:
+            rewrite = re.sub(r" (?=[.,!?;:]|'[a-z]{1,2}\b)", "", reference.lower())
+            rewrite = rewrite.strip(" .,!?") + text[len(text.rstrip(".,!?")) :]
+            lost, new = Counter(words(text)), Counter(words(rewrite))
+            lost, new = lost - new, new - lost
+            marks = [re.sub(r"[\w\s]", "", side) for side in (text, rewrite)]
+            is_light = lost.total() <= 3 and new.total() <= 2 and marks[0] == marks[1]
+            if is_light and rude & set(lost) and not rude & set(words(rewrite)):
+                found.append((seen[min(rude & set(lost), key=seen.__getitem__)], text, rewrite))
+                break
+    # The rarer insults first: the commonest two are most of the corpus.
+    found.sort(key=lambda item: item[0] * rng.random() ** 2)
+    return (pair(text, "rude", rewrite, "civil") for _, text, rewrite in found[:DETOX_PAIRS])
+
+
+def more(folder: Path) -> Iterator[Row]:
+    for row in rows(folder / "reviews/pairs.jsonl"):
+        text, (rewrite,), target = row["text"], row["references"], row["target_style"]
+        if text == rewrite:
+            yield from unchanged(text, target)
+        else:
+            yield from sentiment(text, row["style"], rewrite, target, row["reversible"])
+    for name, make in (("formality", formality), ("civility", civility)):
+        for row in rows(folder / name / "pairs.jsonl"):
+            text, (rewrite,), target = row["text"], row["references"], row["target_style"]
+            if text != rewrite and overlap(text, rewrite) >= LEAST_OVERLAP[target]:
+                yield from make(text, rewrite)
+            elif text == rewrite or rng.random() < 0.5:
+                yield from unchanged(rewrite, target)
+    for text in lines(folder / "civility/harmless.train.txt"):
+        yield from unchanged(text, "civil")
+    for text in lines(folder / "plain/train.txt") + lines(folder / "plain/train.written.txt"):
+        yield from unchanged(text, "positive", "negative", "civil")
+    yield from detox(folder / "detox/pairs.jsonl")
+
+
+def held_out(folder: Path) -> set[tuple[str, ...]]:
+    """The words of every dev and test sentence: a written row may happen to repeat a short one."""
+    texts = []
+    for path in folder.glob("*/*"):
+        if re.search(r"(?:^|\.)(?:dev|test)\.", path.name):
+            if path.suffix == ".txt":
+                texts += lines(path)
+            else:
+                texts += [t for r in rows(path) for t in [r["text"], *r.get("references", [])]]
+    return {tuple(words(text)) for text in texts}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--more", type=Path, help="the pairs that aren't in this repository")
+    args = parser.parse_args()
+    found = list(written())
+    if args.more:
+        barred = held_out(args.more)
+        found = [
+            row
+            for row in [*found, *more(args.more)]
+            if barred.isdisjoint(tuple(words(t)) for t in [row["text"], *row["references"]])
+        ]
+    args.output.write_text("".join(f"{json.dumps(row)}\n" for row in found), "utf-8")
+    kinds = Counter((row["target_style"], row["text"] != row["references"][0]) for row in found)
+    for (style, changes), count in sorted(kinds.items()):
+        print(f"{style}, {'changed' if changes else 'unchanged'}: {count:,}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The rewriter: a pretrained encoder-decoder that learns styles from pairs."""

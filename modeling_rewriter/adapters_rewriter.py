@@ -1,0 +1,52 @@
+"""Low-rank adapters (LoRA) that stay apart from the backbone's weights.
+
+Because they stay apart, a style that is taught later can have a set of its own, and the earlier
+styles never read it.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .stacks_rewriter import Function
+
+
+class Adapter(nn.Module):
+    """Adds `up @ down` to a weight."""
+
+    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
+        super().__init__()
+        self.down = nn.Parameter(torch.randn(rank, inputs) * inputs**-0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, rank))
+
+    def forward(self, inputs: Tensor, outputs: Tensor) -> Tensor:
+        return torch.addmm(outputs, functional.linear(inputs, self.down), self.up.T)
+
+
+def adapter_set(shapes: Mapping[str, tuple[int, int]], rank: int) -> nn.ModuleDict:
+    return nn.ModuleDict({name: Adapter(*shape, rank) for name, shape in shapes.items()})
+
+
+def adapted(linear: Function, adapters: Sequence[nn.Module]) -> Function:
+    def apply(inputs: Tensor) -> Tensor:
+        outputs = linear(inputs)
+        for adapter in adapters:
+            outputs = adapter(inputs, outputs)
+        return outputs
+
+    return apply
+
+
+@torch.no_grad()
+def merged(layers: Sequence[nn.Linear], adapters: Sequence[Adapter]) -> nn.Linear:
+    """One frozen layer with the outputs of all these, and with the adapters in its weight."""
+    weight = torch.cat([layer.weight for layer in layers])
+    for adapter in adapters:
+        weight.addmm_(adapter.up, adapter.down)
+    linear = nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
+    linear.weight = nn.Parameter(weight, requires_grad=False)
+    if layers[0].bias is not None:
+        linear.bias = nn.Parameter(torch.cat([layer.bias for layer in layers]), requires_grad=False)
+    return linear

@@ -1,0 +1,144 @@
+"""What differs between BART and T5: where their weights are, and how they embed and normalise."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from ..text.errors import CheckpointError, InputError, first_line
+from .stacks_rewriter import Function, Layer, Stack
+
+Linear = Callable[..., Function]
+"""From linear layers that read the same input to a function that gives their outputs, joined."""
+
+
+def joined(*layers: Function) -> Function:
+    if len(layers) == 1:
+        return layers[0]
+    return lambda inputs: torch.cat([layer(inputs) for layer in layers], -1)
+
+
+def _bart(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
+    config = stack.config
+    scale = config.d_model**0.5 if config.scale_embedding else 1.0
+
+    def embed(ids: Tensor, positions: Tensor) -> Tensor:
+        positions = positions.clamp(max=config.max_position_embeddings - 1)
+        places = stack.embed_positions.weight[positions + stack.embed_positions.offset]
+        return stack.layernorm_embedding(embeddings(ids) * scale + places)
+
+    def layer(block: Any) -> Layer:
+        own, up, down = block.self_attn, linear(block.fc1), linear(block.fc2)
+        parts = Layer(
+            linear(own.q_proj, own.k_proj, own.v_proj),
+            linear(own.out_proj),
+            lambda hidden: down(block.activation_fn(up(hidden))),
+            [block.self_attn_layer_norm, block.final_layer_norm],
+        )
+        if (cross := getattr(block, "encoder_attn", None)) is None:
+            return parts
+        return parts._replace(
+            norms=[parts.norms[0], block.encoder_attn_layer_norm, parts.norms[1]],
+            cross_query=linear(cross.q_proj),
+            cross_key_value=linear(cross.k_proj, cross.v_proj),
+            cross_output=linear(cross.out_proj),
+        )
+
+    heads = stack.layers[0].self_attn.num_heads
+    return Stack(embed, [*map(layer, stack.layers)], lambda hidden: hidden, heads, norm_first=False)
+
+
+def _t5(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
+    config = stack.config
+    is_decoder = len(stack.block[0].layer) == 3
+    scale = config.d_model**-0.5 if is_decoder and config.scale_decoder_outputs else 1.0
+
+    def feed_forward(dense: Any) -> Function:
+        down = linear(dense.wo)
+        if not config.is_gated_act:
+            up = linear(dense.wi)
+            return lambda hidden: down(dense.act(up(hidden)))
+        gate, up = linear(dense.wi_0), linear(dense.wi_1)
+        return lambda hidden: down(dense.act(gate(hidden)) * up(hidden))
+
+    def layer(block: Any) -> Layer:
+        own = block.layer[0].SelfAttention
+        parts = Layer(
+            linear(own.q, own.k, own.v),
+            linear(own.o),
+            feed_forward(block.layer[-1].DenseReluDense),
+            [sublayer.layer_norm for sublayer in block.layer],
+        )
+        if not is_decoder:
+            return parts
+        cross = block.layer[1].EncDecAttention
+        return parts._replace(
+            cross_query=linear(cross.q),
+            cross_key_value=linear(cross.k, cross.v),
+            cross_output=linear(cross.o),
+        )
+
+    first = stack.block[0].layer[0].SelfAttention
+    return Stack(
+        lambda ids, positions: embeddings(ids),
+        [*map(layer, stack.block)],
+        lambda hidden: stack.final_layer_norm(hidden) * scale,
+        config.num_heads,
+        norm_first=True,
+        attention_scale=1.0,
+        position_bias=lambda tokens: first.compute_bias(tokens, tokens),
+    )
+
+
+FAMILIES = {"bart": _bart, "t5": _t5}
+
+
+def as_stack(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
+    return FAMILIES[stack.config.model_type](stack, embeddings, linear)
+
+
+def parts_of(backbone: Any, separate_output: bool) -> dict[str, nn.Module]:
+    """A backbone taken apart, under the rewriter's names, so that no weight appears twice."""
+    parts = {
+        "embeddings": nn.Embedding.from_pretrained(backbone.get_input_embeddings().weight, False),
+        "encoder": backbone.get_encoder(),
+        "decoder": backbone.get_decoder(),
+    }
+    del parts["encoder"].embed_tokens, parts["decoder"].embed_tokens
+    if separate_output:
+        parts["output_embeddings"] = nn.Embedding.from_pretrained(backbone.lm_head.weight, False)
+    return parts
+
+
+def has_separate_output(backbone: Any) -> bool:
+    return not torch.equal(backbone.lm_head.weight, backbone.get_input_embeddings().weight)
+
+
+def backbone_weights(backbone: Any) -> dict[str, Tensor]:
+    return nn.ModuleDict(parts_of(backbone, has_separate_output(backbone))).state_dict()
+
+
+def load_backbone(name: str, **access: Any) -> Any:
+    try:
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False, **access)
+        if config.model_type not in FAMILIES:
+            raise InputError(
+                f"{name} is a {config.model_type} model. A rewriter's backbone is a BART or a T5, "
+                "such as facebook/bart-base."
+            )
+        return AutoModelForSeq2SeqLM.from_pretrained(
+            name, config=config, dtype=torch.float32, use_safetensors=True, **access
+        )
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise CheckpointError(
+            f"The backbone {name} didn't load: {first_line(error).rstrip('.')}. Check its name and "
+            "the connection; once downloaded, it works offline."
+        ) from error
+
+
+def load_tokenizer(name: str) -> Any:
+    return AutoTokenizer.from_pretrained(name, trust_remote_code=False)

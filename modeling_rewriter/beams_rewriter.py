@@ -1,0 +1,119 @@
+"""Beam search over the common tokens and each sentence's own. One beam is greedy decoding."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..core.batching import pad
+from .stacks_rewriter import Function, Packing, Stack
+
+# A beam that is this much less likely than a finished one isn't worth finishing.
+HOPELESS = 5.0
+
+
+class Source(NamedTuple):
+    ids: tuple[int, ...]
+    encoded: Tensor
+    """(tokens, width)."""
+    own_tokens: frozenset[int]
+    """What it may be rewritten with, beside the common tokens."""
+    target: int
+
+
+class Hypothesis(NamedTuple):
+    ids: list[int]
+    log_probability: float
+
+
+class Output(NamedTuple):
+    """The output layer. Most of a backbone's vocabulary is never written, and is left out."""
+
+    common: Tensor
+    common_logits: Function
+    embeddings: Tensor
+    start: int
+    end: int
+
+
+def padded_length(tokens: int) -> int:
+    """Sources are padded by their own length alone, so that no result depends on its batch."""
+    return -(-tokens // 16) * 16
+
+
+def beam_search(
+    decoder: Stack,
+    output: Output,
+    sources: Sequence[Source],
+    styles: Tensor,
+    width: int,
+    copy_bonus: float,
+) -> list[list[Hypothesis]]:
+    """Each source's finished hypotheses, best first. All have one `padded_length`.
+
+    `styles` is (sources, hidden width). `copy_bonus` is added to the logits of a source's tokens.
+    """
+    device = styles.device
+    lengths = torch.tensor([len(source.ids) for source in sources], device=device)
+    places = torch.arange(padded_length(len(sources[0].ids)), device=device)
+    memory = decoder.remember(
+        torch.cat([source.encoded for source in sources]), Packing(places < lengths[:, None])
+    )
+    tokens, own, bias = _choices(output, sources, copy_bonus)
+    limits = lengths * 3 // 2 + 10
+    finished: list[list[Hypothesis]] = [[] for _ in sources]
+    active = torch.arange(len(sources), device=device)
+    best = torch.full((len(sources),), -torch.inf, device=device)
+    scores = torch.zeros(len(sources), 1, device=device)
+    written = torch.full((len(sources), 1), output.start, device=device)
+    past = None
+    while len(active):
+        count, beams = scores.shape
+        last = written[:, -1:]
+        everything = Packing(torch.ones_like(last, dtype=torch.bool))
+        hidden, past = decoder.decode(
+            last, everything, styles.repeat_interleave(beams, 0), memory, past
+        )
+        common = output.common_logits(hidden).view(count, beams, -1)
+        logits = torch.cat([common, hidden.view(count, beams, -1) @ own.mT], 2).float()
+        totals = (logits + bias[:, None]).log_softmax(2) + scores[:, :, None]
+        scores, chosen = totals.flatten(1).topk(min(width, totals[0].numel()))
+        rows = chosen // totals.shape[2] + beams * torch.arange(count, device=device)[:, None]
+        following = tokens.gather(1, chosen % totals.shape[2])
+        ends = (following == output.end) & scores.isfinite()
+        for row, beam in ends.nonzero().tolist():
+            found = Hypothesis(written[rows[row, beam], 1:].tolist(), float(scores[row, beam]))
+            finished[int(active[row])].append(found)
+        best = best.maximum(scores.masked_fill(~ends, -torch.inf).amax(1))
+        over = ends | (scores < best[:, None] - HOPELESS) | (limits[:, None] <= written.shape[1])
+        scores = scores.masked_fill(over, -torch.inf)
+        going = scores.isfinite().any(1)
+        # Dropping rows copies the memory, so it waits until a few have finished.
+        drops = 8 * int(going.sum()) <= 7 * count
+        if drops:
+            parts = active, best, scores, rows, following, tokens, own, bias, limits, styles
+            active, best, scores, rows, following, tokens, own, bias, limits, styles = (
+                part[going] for part in parts
+            )
+            memory = memory.select(going)
+        rows = rows.flatten()
+        written = torch.cat([written[rows], following.view(-1, 1)], 1)
+        if drops or width > 1:
+            past = [(keys[rows], values[rows]) for keys, values in past]
+    return [sorted(own, key=lambda found: -found.log_probability) for own in finished]
+
+
+def _choices(
+    output: Output, sources: Sequence[Source], copy_bonus: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """For each source: the tokens that it may write, the embeddings of the uncommon ones among
+    them, and what to add to each token's logit."""
+    common, device = set(output.common.tolist()), output.common.device
+    own = pad([sorted(source.own_tokens - common) for source in sources], -1).to(device)
+    tokens = torch.cat([output.common.expand(len(sources), -1), own], 1)
+    bias = torch.zeros(tokens.shape, device=device).masked_fill(tokens < 0, -torch.inf)
+    if copy_bonus:
+        for row, source in enumerate(sources):
+            bias[row] += copy_bonus * torch.isin(tokens[row], tokens.new_tensor(source.ids))
+    return tokens, output.embeddings[own], bias

@@ -1,0 +1,65 @@
+"""Whether a rewrite still says what its sentence said."""
+
+import math
+from collections.abc import Sequence
+
+import regex
+
+from ..text.edits import Edit
+from .network_rewriter import Reading
+
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_NEGATION = regex.compile(
+    r"""\b(?:no|not|never|nothing|nobody|none|nowhere|neither|nor|cannot|without|nope|nah
+        |idk|idc|dunno|nvm|np
+        |(?:do|does|did|is|are|was|were|has|have|had|ca|wo|would|could|should|ai)nt)\b|n\ ?'t\b""",
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_OPENS_A_SENTENCE = regex.compile(r"(?:^|[.!?:\"(…-])[\s\"'(]*$").search
+
+
+def changes_negation(before: str, after: str) -> bool:
+    return bool(_NEGATION.search(before)) != bool(_NEGATION.search(after))
+
+
+def change_probability(reading: Reading, target: int, start: int, end: int) -> float:
+    """That the text in this range has to change, by its likeliest token."""
+    log_odds = reading.token_log_odds[:, target].tolist()
+    tokens = zip(reading.offsets, log_odds, strict=True)
+    inside = [odds for (left, right), odds in tokens if left < end and right > start]
+    return 0.5 + 0.5 * math.tanh(max(inside, default=-math.inf) / 2)
+
+
+def needless_loss(after: str, edits: Sequence[Edit], reading: Reading, target: int) -> float:
+    """The surprisal of the words that are gone, each by the chance that it had to change."""
+    kept = {word.lower() for word in _WORD.findall(after)}
+    total = 0.0
+    for edit in edits:
+        for word in _WORD.finditer(edit["before"]):
+            if len(word[0]) > 3 and word[0].lower() not in kept:
+                start, end = (edit["start"] + place for place in word.span())
+                total -= math.log(max(change_probability(reading, target, start, end), 1e-4))
+    return total
+
+
+def keeps_names(before: str, after: str, reading: Reading, target: int) -> bool:
+    """Whether every name, day and month is still there, and there is no new one.
+
+    A capital in mid-sentence marks a name, unless the word is the style: "It was Terrible".
+    A new capital may spell out a word that is gone, as "Thursday" does "thurs".
+    """
+    old, new = ({word.lower() for word in _WORD.findall(text)} for text in (before, after))
+    lost = [name for name in _names(before) if name[0].lower() not in new]
+    if any(change_probability(reading, target, *name.span()) < 0.5 for name in lost):
+        return False
+    gone = {word[0] for word in old - new}
+    invented = [name[0].lower() for name in _names(after) if name[0].lower() not in old]
+    return len([name for name in invented if name[0] not in gone]) <= len(lost)
+
+
+def _names(text: str) -> list[regex.Match]:
+    return [
+        word
+        for word in _WORD.finditer(text)
+        if word[0][0].isupper() and len(word[0]) > 1 and not _OPENS_A_SENTENCE(text[: word.start()])
+    ]

@@ -1,0 +1,285 @@
+"""A pretrained encoder-decoder with adapters, which learns styles from pairs."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoModelForSeq2SeqLM
+from transformers.utils import ModelOutput
+
+from ..core.int8 import with_int8_layers
+from ..core.modeling_base import StyleTransferModel
+from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
+from ..text.errors import InputError
+from .adapters_rewriter import adapted, adapter_set, merged
+from .backbones_rewriter import as_stack, backbone_weights, joined, load_backbone, parts_of
+from .beams_rewriter import Output
+from .configuration_rewriter import RewriterConfig
+from .layers_rewriter import ChangeHead
+from .network_rewriter import Network
+from .search_rewriter import Search
+from .stacks_rewriter import Function, Packing, Stack
+from .views_rewriter import Reader
+
+IGNORED = -100
+SENTENCE_WEIGHT, TOKEN_WEIGHT = 0.3, 0.5
+
+
+@dataclass
+class RewriterOutput(ModelOutput):
+    """
+    Args:
+        loss: The terms, weighted, if there are labels.
+        change_logits: (batch, styles), the log-odds that a text needs a change for each style.
+        token_logits: (batch, tokens, styles), the same for each token.
+        terms: Each part of the loss by name.
+    """
+
+    loss: Tensor | None = None
+    change_logits: Tensor | None = None
+    token_logits: Tensor | None = None
+    terms: dict[str, Tensor] | None = None
+
+
+class RewriterForStyleTransfer(StyleTransferModel):
+    """Writes a sentence again in the target style, if it needs a change, and checks the result."""
+
+    config: RewriterConfig
+    config_class = RewriterConfig
+    base_model_prefix = "rewriter"
+    _supports_sdpa = True
+
+    decodings = ("search", "fast", "paper", "paper-every-word")
+    embeddings: nn.Embedding
+    encoder: nn.Module
+    decoder: nn.Module
+    common_tokens: Tensor  # (vocabulary,): 1 for each token that any rewrite may use
+
+    def __init__(self, config: RewriterConfig) -> None:
+        super().__init__(config)
+        backbone = AutoModelForSeq2SeqLM.from_config(config.backbone_config)
+        for name, part in parts_of(backbone, config.separate_output).items():
+            self.add_module(name, part)
+        size, width = self.embeddings.weight.shape
+        self.style_embeddings = nn.Embedding(len(config.styles), width)
+        self.change_head = ChangeHead(width, len(config.styles))
+        self.adapters = self._adapter_set(config.adapter_rank)
+        self.own_adapters = nn.ModuleList(
+            self._adapter_set(config.own_adapter_rank) for _ in config.own_adapters
+        )
+        self.register_buffer("common_tokens", torch.ones(size))
+        self.post_init()
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.embeddings
+
+    @property
+    def output_weight(self) -> Tensor:
+        return getattr(self, "output_embeddings", self.embeddings).weight
+
+    def stacks(self, linear: Callable[[str, Sequence[Any]], Function]) -> tuple[Stack, Stack]:
+        """The encoder and the decoder. `linear` is given the layers that read one input, and the
+        name of their adapter, and returns the function to use for them."""
+        names = {module: name.replace(".", "-") for name, module in self.named_modules()}
+
+        def named(*layers: nn.Module) -> Function:
+            return linear(names[layers[0]], layers)
+
+        encoder, decoder = self.encoder, self.decoder
+        return as_stack(encoder, self.embeddings, named), as_stack(decoder, self.embeddings, named)
+
+    def adapter_sets(self, group: int | None) -> list[Any]:
+        return [self.adapters] if group is None else [self.adapters, self.own_adapters[group]]
+
+    def _adapter_set(self, rank: int) -> nn.ModuleDict:
+        shapes = {}
+
+        def note(name: str, layers: Sequence[Any]) -> Function:
+            shapes[name] = layers[0].in_features, sum(layer.out_features for layer in layers)
+            return layers[0]
+
+        self.stacks(note)
+        return adapter_set(shapes, rank)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        style_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        change_labels: Tensor | None = None,
+        token_labels: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        stacks: tuple[Stack, Stack] | None = None,
+    ) -> RewriterOutput:
+        """Find what has to change, and with labels, the loss.
+
+        Args:
+            input_ids: (batch, tokens), padded on the right.
+            style_ids: (batch,), each row's target style, as an index into `config.styles`.
+            labels: (batch, tokens), the rewrites, padded with -100. A row may have none.
+            change_labels: (batch, styles), 1 where a text needs a change for a style, 0 where it
+                doesn't, and -100 where that isn't known.
+            token_labels: (batch, tokens, styles), the same for each token.
+            token_type_ids: Some tokenizers return them. Neither backbone has token types.
+            stacks: To use instead of the plain ones, from `stacks`.
+        """
+        if labels is not None and style_ids is None:
+            raise InputError("Labels need style_ids. DataCollatorForStyleTransfer makes both.")
+        encoder, decoder = stacks or self._plain_stacks(style_ids)
+        present = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        packing = Packing(present.bool())
+        encoded = packing.unpack(encoder.encode(input_ids, packing))
+        sentences, tokens = self.change_head(encoded, packing.present)
+        if labels is None or style_ids is None:
+            return RewriterOutput(change_logits=sentences, token_logits=tokens)
+        rows = labels[:, 0] != IGNORED
+        terms = {
+            "rewrite": self._rewrite_loss(
+                decoder, encoded[rows], packing.present[rows], style_ids[rows], labels[rows]
+            ),
+            "sentence": _known_loss(sentences, change_labels),
+            "token": _known_loss(tokens, token_labels),
+        }
+        loss = terms["rewrite"] + SENTENCE_WEIGHT * terms["sentence"]
+        loss = loss + TOKEN_WEIGHT * terms["token"]
+        logged = {name: term.detach() for name, term in (terms | {"loss": loss}).items()}
+        return RewriterOutput(loss, sentences, tokens, logged)
+
+    def _plain_stacks(self, style_ids: Tensor | None) -> tuple[Stack, Stack]:
+        targets = [] if style_ids is None else style_ids.unique().tolist()
+        groups = {self.config.adapter_group(target) for target in targets} or {None}
+        if len(groups) > 1:
+            raise InputError("These styles were taught apart. Put them in batches of their own.")
+        sets = self.adapter_sets(groups.pop())
+        return self.stacks(lambda name, layers: adapted(joined(*layers), [s[name] for s in sets]))
+
+    def _rewrite_loss(
+        self, decoder: Stack, encoded: Tensor, present: Tensor, style_ids: Tensor, labels: Tensor
+    ) -> Tensor:
+        """Cross-entropy over the common tokens and the batch's own, as in decoding."""
+        if not len(labels):
+            return encoded.sum().float()
+        source, written = Packing(present), Packing(labels != IGNORED)
+        start = self.config.backbone_config.decoder_start_token_id
+        previous = functional.pad(labels[:, :-1], (1, 0), value=start)
+        memory = decoder.remember(source.pack(encoded), source)
+        hidden, _ = decoder.decode(previous, written, self.style_embeddings(style_ids), memory)
+        common = self.common_tokens.nonzero()[:, 0]
+        choices, places = torch.cat([written.pack(labels), common]).unique(return_inverse=True)
+        logits = functional.linear(hidden, self.output_weight[choices])
+        return functional.cross_entropy(logits.float(), places[: len(hidden)])
+
+    def reader(self) -> Reader:
+        return self.derived("reader", lambda: Reader(self.tokenizer))
+
+    def network(self, target: int) -> Network:
+        """With this style's adapters merged in, and in int8 where that is faster."""
+        group = self.config.adapter_group(target)
+
+        def ready(layer: nn.Linear) -> Function:
+            return with_int8_layers(layer, keep_weights=False) if self.config.int8 else layer
+
+        def linear(name: str, layers: Sequence[Any]) -> Function:
+            sets = self.adapter_sets(group)
+            if self.config.int8:
+                return ready(merged(layers, [own[name] for own in sets]))
+            return adapted(joined(*layers), [own[name] for own in sets])
+
+        @torch.no_grad()
+        def build() -> Network:
+            backbone, weight = self.config.backbone_config, self.output_weight.detach()
+            common = self.common_tokens.nonzero()[:, 0]
+            logits = nn.Linear(weight.shape[1], len(common), bias=False, device="meta")
+            logits.weight = nn.Parameter(weight[common], requires_grad=False)
+            ends = backbone.decoder_start_token_id, backbone.eos_token_id
+            output = Output(common, ready(logits), weight, *ends)
+            styles = self.style_embeddings.weight.detach()
+            return Network(self.reader(), self.stacks(linear), self.change_head, styles, output)
+
+        return self.derived(f"network {group} {self.config.int8}", build)
+
+    @torch.inference_mode()
+    def assess(self, requests: Sequence[Request], options: DecodingOptions) -> list[Assessment]:
+        return self._by_target(Search.assess, requests, options)
+
+    @torch.inference_mode()
+    def propose(
+        self, requests: Sequence[Request], options: DecodingOptions
+    ) -> list[list[Candidate]]:
+        return self._by_target(Search.propose, requests, options)
+
+    def _by_target(
+        self, method: Callable[..., list], requests: Sequence[Request], options: DecodingOptions
+    ) -> list:
+        results = {}
+        for target in {request.target for request in requests}:
+            search = Search(self.network(target), self.config, target, options)
+            own = [request.sentence for request in requests if request.target == target]
+            results[target] = iter(method(search, own))
+        return [next(results[request.target]) for request in requests]
+
+    @torch.no_grad()
+    def content_vectors(self, texts: Sequence[str]) -> Tensor:
+        """The mean of the encoder's states. Nothing trains them to leave the style out."""
+        means = [reading.encoded.mean(0) for reading in self.network(0).read(texts)]
+        width = self.embeddings.embedding_dim
+        return torch.stack(means).float().cpu() if means else torch.empty(0, width)
+
+    @torch.no_grad()
+    def adapted(self, styles: Sequence[str] = (), **changes: Any) -> Self:
+        """A copy that is ready to learn these styles. It keeps its other styles, after them."""
+        model, old = copy.deepcopy(self), self.config.styles
+        merged_styles = list(dict.fromkeys([*styles, *old]))
+        if targets := self.config.target_styles:
+            changes.setdefault("target_styles", [*(s for s in styles if s not in old), *targets])
+        changes["styles"] = merged_styles
+        model.config = type(self.config)(**self.config.to_dict() | changes)
+        order = [old.index(style) if style in old else len(old) for style in merged_styles]
+        is_new = torch.tensor(order, device=self.device) == len(old)
+        for layer in (model.style_embeddings, model.change_head.tokens, model.change_head.sentence):
+            for name, known in list(layer.named_parameters()):
+                rows = torch.cat([known, torch.zeros_like(known[:1])])[order]
+                setattr(layer, name, nn.Parameter(rows))
+        # New styles mustn't look alike to the decoder.
+        noise = 0.1 * torch.randn_like(model.style_embeddings.weight)
+        model.style_embeddings.weight += noise * is_new[:, None]
+        return model.eval()
+
+    def adapters_to_train(self, styles: Sequence[str]) -> Any:
+        """The shared adapters of a new model. A trained one gives these styles adapters of their
+        own, which start by changing nothing."""
+        if not any(adapter.get_parameter("up").any() for adapter in self.adapters.values()):
+            return self.adapters
+        groups = self.config.own_adapters
+        known = [index for index, group in enumerate(groups) if set(group) & set(styles)]
+        if len(known) > 1:
+            first, second = (groups[index][0] for index in known[:2])
+            raise InputError(f"{first!r} and {second!r} were taught apart. Train each on its own.")
+        if not known:
+            known.append(len(groups))
+            groups.append([])
+            fresh = self._adapter_set(self.config.own_adapter_rank)
+            self.own_adapters.append(fresh.to(self.device, self.dtype))
+        groups[known[0]] = list(dict.fromkeys([*groups[known[0]], *styles]))
+        return self.own_adapters[known[0]]
+
+    def backbone_name(self) -> str | None:
+        return self.config.backbone
+
+    @classmethod
+    def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
+        return backbone_weights(load_backbone(name, **access))
+
+
+def _known_loss(logits: Tensor, labels: Tensor | None) -> Tensor:
+    labels = torch.full_like(logits, IGNORED) if labels is None else labels
+    known = labels != IGNORED
+    total = functional.binary_cross_entropy_with_logits(
+        logits[known].float(), labels[known].float(), reduction="sum"
+    )
+    return total / known.sum().clamp(min=1)

@@ -1,0 +1,178 @@
+"""The rewriter's recipe: one stage, in which adapters and the check learn from pairs."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+
+from ...modeling_rewriter.backbones_rewriter import (
+    backbone_weights,
+    has_separate_output,
+    load_backbone,
+    load_tokenizer,
+)
+from ...modeling_rewriter.configuration_rewriter import RewriterConfig
+from ...modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
+from ...text.errors import InputError
+from ..corpus import Corpus, Labelled, Pair, Split
+from ..stages import Collate, Stage
+from .recipe_base import Recipe
+from .rewriter_examples import ExampleMaker, RewriterExample, collate
+from .rewriter_frozen import AdapterTrainer
+from .rewriter_pairs import by_sentence, directed, style_traits, unrelated
+from .rewriter_settings import RewriterSettings
+
+MIN_PAIRS = 20
+MOST_UNRELATED = 1000
+
+
+class RewriterRecipe(Recipe):
+    model_class = RewriterForStyleTransfer
+    presets: ClassVar[Mapping[str, Any]] = {"default": RewriterSettings()}
+    not_settings = frozenset({"backbone_config", "separate_output", "own_adapters"})
+
+    def new_model(self, corpus: Corpus) -> RewriterForStyleTransfer:
+        _check_size(corpus.train.pairs)
+        name = self.settings.backbone
+        backbone = load_backbone(name)
+        backbone.config.name_or_path = ""
+        targets = {pair.target_style for pair in directed(corpus.train.pairs, corpus.styles)}
+        config = RewriterConfig(
+            styles=corpus.styles,
+            target_styles=sorted(targets) if len(targets) < len(corpus.styles) else [],
+            backbone_config=backbone.config,
+            backbone=None if Path(name).exists() else name,
+            separate_output=has_separate_output(backbone),
+            **self.settings.config,
+        )
+        model = RewriterForStyleTransfer(config)
+        model.load_state_dict(backbone_weights(backbone), strict=False)
+        model.tokenizer = load_tokenizer(name)
+        model.common_tokens.zero_()
+        torch.nn.init.normal_(model.style_embeddings.weight, std=0.1)
+        for weight in model.change_head.parameters():
+            torch.nn.init.zeros_(weight)
+        return model
+
+    def continued_model(self, start: Any, corpus: Corpus, changes: dict[str, Any]) -> Any:
+        _check_size(corpus.train.pairs)
+        for name in ("adapter_rank", *["own_adapter_rank"] * bool(start.config.own_adapters)):
+            if changes.get(name, getattr(start.config, name)) != getattr(start.config, name):
+                raise InputError(f"{name} is fixed by the model in --from. Leave one of them out.")
+        taught = [pair.target_style for pair in directed(corpus.train.pairs, corpus.styles)]
+        targets = list(dict.fromkeys([*taught, *start.config.targets]))
+        return start.adapted(styles=corpus.styles, target_styles=targets, **changes)
+
+    def stages(self, model: RewriterForStyleTransfer, corpus: Corpus) -> Iterator[Stage]:
+        settings, rng = self.settings, random.Random(self.args.seed)
+        pairs = _pairs(corpus.train, model.config.targets)
+        if not pairs:
+            raise InputError("No pair leads to one of --target-styles. Name others.")
+        adapters = self._prepare(model, pairs)
+        for style in dict.fromkeys(pair.target_style for pair in pairs):
+            same = [pair.text == pair.rewrite for pair in pairs if pair.target_style == style]
+            # Without text to leave alone, the check would learn to fire on everything.
+            if 10 * sum(same) < len(same) and style not in model.config.surface_styles:
+                pairs += unrelated(pairs, style, min(len(same), MOST_UNRELATED), rng)
+        maker = ExampleMaker(model, settings)
+        train, dev = maker(pairs, rng), maker(_pairs(corpus.dev, model.config.targets), rng)
+        _add_common_tokens(model, train, settings.vocabulary_size)
+        heads = [*model.change_head.parameters(), model.style_embeddings.weight]
+        stage = Stage(
+            name="rewriter",
+            module=AdapterTrainer(model, adapters),
+            train=train,
+            dev=rng.sample(dev, len(dev)) or train,
+            length=lambda example: len(example.ids),
+            collate=lambda batch, rng: collate(batch, len(model.config.styles)),
+            parameter_groups=[
+                {"params": list(adapters.parameters()), "lr": settings.learning_rate},
+                # Decay would reach the rows of the styles that aren't being taught.
+                {"params": heads, "lr": settings.head_learning_rate, "weight_decay": 0.0},
+            ],
+            batch_size=settings.batch_size,
+            epochs=settings.epochs,
+            min_steps=settings.min_steps,
+            time_share=1.0,
+            evaluations=settings.evaluations,
+            dev_scores=dict,  # none but the loss; with this, each best model so far is saved
+        )
+        return iter([stage])
+
+    def trainer_collate(
+        self,
+        model: RewriterForStyleTransfer,
+        rows: Sequence[Labelled | Pair] | None,
+        phase: str | None,
+    ) -> Collate:
+        if phase is not None:
+            raise InputError("A rewriter has no phases. Leave out phase.")
+        if rows is None:
+            raise InputError("A rewriter has to know which styles it will learn. Pass the dataset.")
+        maker = ExampleMaker(model, self.settings)
+
+        def pairs(rows: Sequence[Labelled | Pair]) -> list[Pair]:
+            """A text with a style and no rewrite is one to leave alone."""
+            given = [r if isinstance(r, Pair) else Pair(r.text, None, *r) for r in rows]
+            return _pairs(Split([], given, []), model.config.styles)
+
+        everything = pairs(rows)
+        adapters = self._prepare(model, everything)
+        model.requires_grad_(False)
+        for part in (adapters, model.change_head, model.style_embeddings):
+            part.requires_grad_(True)
+        _add_common_tokens(
+            model, maker(everything, random.Random(0)), self.settings.vocabulary_size
+        )
+        plain = {
+            style: unrelated(everything, style, MOST_UNRELATED, random.Random(0))
+            for style in {pair.target_style for pair in everything if pair.text != pair.rewrite}
+            if style not in model.config.surface_styles
+        }
+
+        def batch(rows: Sequence[Labelled | Pair], rng: random.Random) -> dict[str, Any]:
+            own = pairs(rows)
+            own += [
+                rng.choice(plain[p.target_style]) for p in own[::2] if plain.get(p.target_style)
+            ]
+            return collate(maker(own, rng), len(model.config.styles))
+
+        return batch
+
+    def _prepare(self, model: RewriterForStyleTransfer, pairs: Sequence[Pair]) -> Any:
+        """Note what the pairs say of their styles, and return the adapters that will learn them."""
+        config = model.config
+        for name, found in zip(
+            ("surface_styles", "polar_styles"), style_traits(pairs), strict=True
+        ):
+            if name not in self.given:
+                setattr(config, name, sorted({*getattr(config, name), *found}))
+        return model.adapters_to_train(sorted({pair.target_style for pair in pairs}))
+
+
+def _check_size(pairs: Sequence[Pair]) -> None:
+    count = sum(pair.text != pair.rewrite for pair in pairs)
+    if count < MIN_PAIRS:
+        raise InputError(
+            f"There are {count} distinct pairs with a change to train on. Give at least "
+            f"{MIN_PAIRS * 10 // 9 + 1} in all; a useful model needs about 200."
+        )
+
+
+def _pairs(split: Split, targets: Sequence[str]) -> list[Pair]:
+    pairs = [part for pair in directed(split.pairs, targets) for part in by_sentence(pair)]
+    taught = sorted({pair.target_style for pair in pairs})
+    return pairs + [Pair(text, None, text, style) for text in split.plain for style in taught]
+
+
+def _add_common_tokens(
+    model: RewriterForStyleTransfer, examples: Sequence[RewriterExample], size: int
+) -> None:
+    """The tokens that rewrites bring in come first, then those that they most often copy."""
+    new = Counter(token for e in examples for token in set(e.rewrite).difference(e.ids))
+    copied = Counter(token for example in examples for token in example.rewrite)
+    ranked = sorted(copied, key=lambda token: (-new[token], -copied[token], token))
+    model.common_tokens[[model.config.backbone_config.eos_token_id, *ranked[:size]]] = 1

@@ -1,0 +1,101 @@
+"""From a corpus's pairs to what the rewriter is taught: sentences, and what each should become."""
+
+import random
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+
+import regex
+
+from ...modeling_rewriter.meaning_rewriter import changes_negation
+from ...text.alignment import align
+from ...text.edits import Edit, apply_edits
+from ...text.sentences import read_sentences
+from ..corpus import Pair
+
+# The shares of a style's pairs from which recasing, and negating, count as a part of the style.
+SURFACE_SHARE, POLAR_SHARE = 0.25, 0.15
+
+_WORD = regex.compile(r"\w+")
+
+
+def directed(pairs: Iterable[Pair], targets: Sequence[str]) -> list[Pair]:
+    """Each pair in each direction in which it holds and may be used."""
+    found = []
+    for pair in pairs:
+        found.append(pair)
+        if pair.reversible and pair.style:
+            found.append(Pair(pair.rewrite, pair.target_style, pair.text, pair.style, True))
+    return [pair for pair in dict.fromkeys(found) if pair.target_style in targets]
+
+
+def by_sentence(pair: Pair) -> Iterator[Pair]:
+    """A pair of longer texts, cut where the pipeline will cut its input.
+
+    Sentences stay together where an edit runs from one into the next.
+    """
+    starts = [sentence.start for sentence in read_sentences(pair.text)]
+    if len(starts) < 2:
+        yield pair
+        return
+    others = [sentence.start for sentence in read_sentences(pair.rewrite)]
+    if len(starts) == len(others):
+        cuts = list(zip(starts, others, strict=True))[1:]
+    else:
+        edits = align(pair.text, pair.rewrite)
+        cuts = [
+            (cut, cut + sum(len(e["after"]) - len(e["before"]) for e in edits if e["start"] < cut))
+            for cut in starts[1:]
+            if not any(edit["start"] < cut < edit["end"] for edit in edits)
+        ]
+    ends = [*cuts, (len(pair.text), len(pair.rewrite))]
+    for (start, other), (end, other_end) in zip([(0, 0), *cuts], ends, strict=True):
+        text, rewrite = pair.text[start:end].strip(), pair.rewrite[other:other_end].strip()
+        if text and rewrite:
+            yield pair._replace(text=text, rewrite=rewrite)
+
+
+def style_traits(pairs: Iterable[Pair]) -> tuple[list[str], list[str]]:
+    """The target styles of which case and punctuation are a part, and those that negate."""
+    recased, negated = defaultdict(list), defaultdict(list)
+    for text, _, rewrite, style, _ in pairs:
+        if text != rewrite:
+            old, new = (set(_WORD.findall(side)[1:]) for side in (text, rewrite))
+            inner = {word.lower() for word in old - new} & {word.lower() for word in new - old}
+            opens = text[0].islower() != rewrite[0].islower()
+            closes = text[-1].isalnum() != rewrite[-1].isalnum()
+            recased[style].append(bool(inner) or opens or closes)
+            negated[style].append(changes_negation(text, rewrite))
+    return (
+        [style for style, own in recased.items() if statistics.fmean(own) > SURFACE_SHARE],
+        [style for style, own in negated.items() if statistics.fmean(own) > POLAR_SHARE],
+    )
+
+
+def half_done(text: str, rewrite: str, rng: random.Random) -> str | None:
+    """The text with only its earlier or only its later edits, which is the commonest fault."""
+    edits: list[Edit] = align(text, rewrite)
+    cuts = [
+        index
+        for index in range(1, len(edits))
+        if regex.search(r"\w|,", text[edits[index - 1]["end"] : edits[index]["start"]])
+    ]
+    if not cuts:
+        return None
+    cut = rng.choice(cuts)
+    return apply_edits(text, rng.choice([edits[:cut], edits[cut:]]))
+
+
+def unrelated(pairs: Sequence[Pair], style: str, count: int, rng: random.Random) -> list[Pair]:
+    """Everyday sentences to which this style, by the words that its pairs change, doesn't apply."""
+    seen, lost = Counter[str](), Counter[str]()
+    for pair in pairs:
+        if pair.target_style == style:
+            old, new = (set(_WORD.findall(side.lower())) for side in (pair.text, pair.rewrite))
+            seen.update(old)
+            lost.update(old - new)
+    triggers = {word for word, times in lost.items() if 3 * times > seen[word]}
+    lines = (files(__package__) / "rewriter_plain.txt").read_text("utf-8").splitlines()
+    lines = [line for line in lines if triggers.isdisjoint(_WORD.findall(line.lower()))]
+    return [Pair(line, None, line, style) for line in rng.sample(lines, min(count, len(lines)))]
