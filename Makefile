@@ -16,11 +16,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy can't follow setup.py's folder mapping, so it reads a tree of links in the installed shape.
+# mypy and import-linter can't follow setup.py's mapping, so they read a copy in the installed shape.
 types: $(VENV)/.installed-dev
 	rm -rf build/typed && mkdir -p build/typed/restyle
-	ln -s "$(CURDIR)"/src/restyle/*.py build/typed/restyle/
-	for marker in */__init__.py; do ln -s "$(CURDIR)/$${marker%/*}" build/typed/restyle/; done
+	cp -p src/restyle/*.py build/typed/restyle/
+	tar -c $$(find $(dir $(wildcard */__init__.py)) -name '*.py') | tar -x -C build/typed/restyle
+	PYTHONPATH=build/typed $(BIN)/lint-imports --no-cache
 	MYPYPATH=build/typed $(BIN)/mypy -p restyle
 
 $(VENV)/.installed: pyproject.toml setup.py

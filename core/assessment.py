@@ -57,9 +57,9 @@ class Assessor:
         self.guide = guide
         self.vocabulary = vocabulary
         self.config = config
-        leanings = guide.leanings()
-        self.leanings: list[list[float]] = leanings.tolist()
-        self.salience: list[float] = leanings.amax(0).tolist()
+        log_odds_against = guide.log_odds_against()
+        self.log_odds_against: list[list[float]] = log_odds_against.tolist()
+        self.salience: list[float] = log_odds_against.amax(0).tolist()
         # An exclamation mark or a number may go with a style, but it doesn't make one.
         self.may_mark = vocabulary.is_plain if config.lowercase else [True] * len(vocabulary)
 
@@ -108,8 +108,8 @@ class Assessor:
         return results
 
     def _strongest_marker(self, ids: Sequence[int], target: int) -> float:
-        leanings = self.leanings[target]
-        return max((leanings[word] for word in ids if self.may_mark[word]), default=0.0)
+        log_odds_against = self.log_odds_against[target]
+        return max((log_odds_against[word] for word in ids if self.may_mark[word]), default=0.0)
 
     def without_locked_markers(self, sentence: WordSentence) -> WordSentence:
         """Hide stylistic words that can't be edited, or a decoder would overwrite the rest of the

@@ -1,6 +1,5 @@
 """Turning lists of ids into tensors."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -8,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-MAX_TOKENS = 1024
+from ..text.batches import map_batches
 
 T = TypeVar("T")
 
@@ -25,21 +24,8 @@ def each_unpadded(
     rows: Sequence[tuple[int, ...]],
     device: torch.device,
 ) -> list[T]:
-    """Apply `function` to batches of equally long rows, and return each row's result in order.
-
-    With no padding, no work is wasted and a row's result doesn't depend on its neighbours, even
-    in low precision. Repeated rows are computed once.
-    """
-    by_length = defaultdict(list)
-    for row in dict.fromkeys(rows):
-        by_length[len(row)].append(row)
-    results: dict[tuple[int, ...], T] = {}
-    for length, group in by_length.items():
-        step = max(1, MAX_TOKENS // length)
-        for start in range(0, len(group), step):
-            batch = group[start : start + step]
-            results.update(zip(batch, function(torch.tensor(batch, device=device)), strict=True))
-    return [results[row] for row in rows]
+    """`map_batches`, for a function of tensors."""
+    return map_batches(lambda batch: function(torch.tensor(batch, device=device)), rows)
 
 
 def map_unpadded(

@@ -1,20 +1,19 @@
 """Saving and loading a model together with its tokenizer, whole or compact."""
 
 import copy
-import importlib
 import os
-import shutil
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import AutoTokenizer, PreTrainedConfig, PreTrainedModel
-from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
+from transformers.utils import cached_file
 
 from ..text.errors import CheckpointError, InputError, first_line
 from .compact import WEIGHTS_NAME, compress, expand, fingerprint
+from .model_folders import CARD_NAME, Publisher, replacing
 
 # How to reach the Hub applies to the backbone too; where in a repository to look does not.
 _ACCESS_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
@@ -23,13 +22,6 @@ _OPTIONAL_FILE = {
     "_raise_exceptions_for_missing_entries": False,
     "_raise_exceptions_for_connection_errors": False,
 }
-CARD_NAME = "README.md"
-_IS_EXPORTED = "transformers_modules" in __name__
-
-
-def _publishing(module: str) -> Any:
-    """Imported late and by name, since the code that travels with a model leaves it out."""
-    return importlib.import_module(f"..publishing.{module}", __package__)
 
 
 def file_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -48,6 +40,7 @@ def unreadable_model(source: str, cause: BaseException) -> CheckpointError:
 class CheckpointedModel(PreTrainedModel):
     """A model that carries its tokenizer, and that never loads in part."""
 
+    publisher: ClassVar[Publisher] = Publisher()
     tokenizer: Any = None
     card: str | None = None
     """The model card that came with these weights. Training drops it, as its scores go stale."""
@@ -85,33 +78,25 @@ class CheckpointedModel(PreTrainedModel):
         if kwargs.pop("push_to_hub", False):
             raise InputError("save_pretrained doesn't upload. Call push_to_hub(repo_id) after it.")
         state = kwargs.pop("state_dict", None) or self.state_dict()
-        if compact:
-            self._save_compact(folder, state)
-        else:
-            kwargs.setdefault("save_original_format", False)
-            super().save_pretrained(folder, state_dict=state, **kwargs)
-        (folder / (SAFE_WEIGHTS_NAME if compact else WEIGHTS_NAME)).unlink(missing_ok=True)
-        if self.tokenizer is not None:
-            # These record how the tokenizer was found on this machine.
-            for key in ("is_local", "local_files_only", "name_or_path"):
-                self.tokenizer.init_kwargs.pop(key, None)
-            self.tokenizer.save_pretrained(folder)
-        if _IS_EXPORTED:
-            for file in Path(__file__).parent.glob("restyle_*.py"):
-                shutil.copyfile(file, folder / file.name)
-        else:
-            _publishing("export").add_code_and_card(self, folder)
+        with replacing(folder, keep_weights=bool(kwargs.get("variant"))) as draft:
+            if compact:
+                self._save_compact(draft, state)
+            else:
+                kwargs.setdefault("save_original_format", False)
+                super().save_pretrained(draft, state_dict=state, **kwargs)
+            if self.tokenizer is not None:
+                # These record how the tokenizer was found on this machine.
+                for key in ("is_local", "local_files_only", "name_or_path"):
+                    self.tokenizer.init_kwargs.pop(key, None)
+                self.tokenizer.save_pretrained(draft)
+            self.publisher.add_code_and_card(self, draft, folder.resolve().name)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """Upload the whole model in one commit, and return that commit's URL.
 
-        The options are `private`, `token` and `commit_message`.
+        The options are those of Transformers' own method.
         """
-        if _IS_EXPORTED:
-            raise InputError(
-                "Publishing needs the restyle package. Install it, and import it first."
-            )
-        return _publishing("upload").publish(self, repo_id, **options)
+        return self.publisher.upload(self, repo_id, **options)
 
     def _save_compact(self, folder: Path, state: dict[str, Tensor]) -> None:
         name = self.backbone_name()
@@ -157,7 +142,8 @@ class CheckpointedModel(PreTrainedModel):
                     f"{len(absent)} weights, such as {min(absent)}, are missing or don't match "
                     "config.json"
                 )
-            cached_file(source, "tokenizer.json", **where)
+            for name in ("tokenizer.json", "tokenizer_config.json"):
+                cached_file(source, name, **where)
             model.tokenizer = AutoTokenizer.from_pretrained(
                 source, config=config, trust_remote_code=False, **where
             )

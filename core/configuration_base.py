@@ -17,6 +17,7 @@ class StyleTransferConfig(PreTrainedConfig):
         target_styles: The styles that the model may rewrite into. Empty means all of them.
         decoding: The decoder that a call gets unless it names one.
         license: The identifier of the model's licence, for its card.
+        license_name: Its name, where the identifier is "other".
         terms: Conditions that come with its data, and with the models that it started from.
         compact: In a compact checkpoint, its backbone's `name` and `sha256`.
     """
@@ -25,6 +26,7 @@ class StyleTransferConfig(PreTrainedConfig):
     target_styles: list[str] = field(default_factory=list)
     decoding: str = "search"
     license: str | None = None
+    license_name: str | None = None
     terms: list[str] = field(default_factory=list)
     compact: dict[str, str] | None = None
     format_version: int = FORMAT_VERSION

@@ -19,6 +19,9 @@ class WordLevelConfig(StyleTransferConfig):
         evidence_threshold: The evidence of another style from which a sentence is rewritten.
         evidence_by_target: Other thresholds for some target styles, by name. Plain text tends to
             read as one of the styles, and only rewriting out of that one needs a high bar.
+        keeps_negation: Whether a rewrite that adds or drops a negation has failed. Training sets it
+            if the model's pairs seldom do.
+        uncounted_styles: The styles that were added, and whose words haven't been counted yet.
         guide_size: The width of the guide's embeddings and filters.
     """
 
@@ -29,6 +32,8 @@ class WordLevelConfig(StyleTransferConfig):
     marker_threshold: float = 1.5
     evidence_threshold: float = 2.25
     evidence_by_target: dict[str, float] = field(default_factory=dict)
+    keeps_negation: bool = False
+    uncounted_styles: list[str] = field(default_factory=list)
     guide_size: int = 96
 
     def __post_init__(self, **kwargs: Any) -> None:

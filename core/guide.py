@@ -31,7 +31,7 @@ class Guide(nn.Module):
         self.classifier = nn.Linear(3 * width, num_styles)
         self.register_buffer("log_frequency", torch.zeros(num_words, num_styles))
 
-    def leanings(self) -> Tensor:
+    def log_odds_against(self) -> Tensor:
         """(styles, words): the log-odds by which each word speaks against each target style."""
         table = self.log_frequency.float().T
         others = ~torch.eye(len(table), dtype=torch.bool, device=table.device)

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from torch import Tensor
@@ -82,6 +82,18 @@ class StyleTransferModel(CheckpointedModel):
     def train(self, mode: bool = True) -> Self:
         _DERIVED.pop(self, None)  # a fused optimiser changes weights without a trace
         return super().train(mode)
+
+    def generate(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise InputError(
+            "This model rewrites texts, and doesn't generate tokens. Call "
+            'pipeline("style-transfer", model=model)(texts, target_style=...).'
+        )
+
+    def _replicate_for_data_parallel(self) -> NoReturn:
+        raise InputError(
+            "This model can't run in DataParallel, which Trainer picks for several GPUs. Start the "
+            "script with `accelerate launch`, or choose one GPU with CUDA_VISIBLE_DEVICES=0."
+        )
 
     def check_decoding(self, decoding: object) -> None:
         if decoding not in self.decodings:

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor
 
+from ..text.checks import changes_negation, has_negation
+from ..text.edits import apply_edits
 from ..text.protection import Protect
 from ..text.sentences import Sentence, read_sentences
 from .adapting import carry_over
@@ -40,10 +42,26 @@ class WordLevelModel(StyleTransferModel):
         """New `words` must come after the old ones."""
         styles, known = changes.get("styles", self.config.styles), self.config.evidence_by_target
         changes.setdefault("evidence_by_target", {s: known[s] for s in styles if s in known})
-        return super().adapted(**changes)
+        counted = set(self.config.styles) - set(self.config.uncounted_styles)
+        return super().adapted(**changes | {"uncounted_styles": sorted(set(styles) - counted)})
 
     def take_weights(self, old: Self) -> None:
         carry_over(old, self, self.style_axes, (len(old.vocabulary), len(self.vocabulary)))
+
+    def writable_words(self, raw: bool) -> list[bool]:
+        """For each word, whether a rewrite may bring it in."""
+        vocabulary, keeps = self.vocabulary, self.config.keeps_negation
+
+        def build() -> list[bool]:
+            kinds = zip(
+                vocabulary.words, vocabulary.is_plain, vocabulary.is_punctuation, strict=True
+            )
+            return [
+                (plain or (raw and mark)) and not (keeps and has_negation(word))
+                for word, plain, mark in kinds
+            ]
+
+        return self.derived(f"writable {raw} {keeps}", build)
 
     def assessor(self) -> Assessor:
         return self.derived("assessor", lambda: Assessor(self.guide, self.vocabulary, self.config))
@@ -81,6 +99,8 @@ class WordLevelModel(StyleTransferModel):
             edits = render(segment, rewrite, self.vocabulary, options.raw)
             # People turn rewrites into labelled data, so an edit has to have reached its style.
             failed = verdict.off_style or (bool(edits) and verdict.log_odds < 0)
+            if self.config.keeps_negation:
+                failed |= changes_negation(segment.text, apply_edits(segment.text, edits))
             return Candidate(edits, assessment=Assessment(failed, verdict.probability))
 
         return [

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import regex
 
 from ..text.edits import Edit
-from ..text.words import UNSPACED, is_punctuation
+from ..text.words import CLITIC, UNSPACED, is_punctuation
 from .segments import Segment, is_pronoun_i
 from .vocabulary import Vocabulary
 from .word_edits import Rewrite, WordEdit
@@ -15,8 +15,8 @@ _VOWEL_SOUND = re.compile(
     r"(?!uni(?![nm]|de)|us[eua]|ut[eio]|uk|ur[aei]|ub|unanim|eu|ew|onc?e\b)[aeiouàâéèêîô]"
     r"|h(?:our|onest|onou?r|eir)"
 )
-_SPLIT_CONTRACTION = re.compile(r"\w (?:n['’]t|['’](?:s|m|d|re|ve|ll))\b")
-_CLITIC = re.compile(r"(?<=\w)(n't|'(?:s|m|d|re|ve|ll))$")
+_SPLIT_CONTRACTION = re.compile(rf"\w {CLITIC}\b")
+_FINAL_CLITIC = re.compile(rf"(?<=\w)({CLITIC})$")
 _IS_UNSPACED = regex.compile(f"[{UNSPACED}，。！？、]").match
 _CLOSING = frozenset(".,;:!?…)]%")
 _OPENING = frozenset("([¿¡$")
@@ -129,7 +129,7 @@ def _styled(segment: Segment, edit: WordEdit) -> WordEdit:
         if everything != everything.lower():
             words = [_capitalised(word) if is_pronoun_i(word) else word for word in words]
     if _SPLIT_CONTRACTION.search(everything):
-        words = [_CLITIC.sub(r" \1", word) for word in words]
+        words = [_FINAL_CLITIC.sub(r" \1", word) for word in words]
     sample = next((part for part in (old, everything) if "’" in part or "'" in part), None)
     curly = segment.curly if sample is None else sample.count("’") >= sample.count("'")
     return edit._replace(words=tuple(word.replace("'", "’") if curly else word for word in words))

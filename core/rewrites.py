@@ -27,8 +27,6 @@ class Candidate(NamedTuple):
     text: str | None = None
     assessment: Assessment | None = None
     """Of the result, if the model has made one already."""
-    may_edit: Sequence[tuple[int, int]] = ()
-    """Spans of the old text whose numbers are the style itself, as in "1 star"."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..text.checks import has_negation
 from ..text.sentences import Sentence
 from ..text.words import Word, find_words, is_punctuation
 from .assessment import Assessor
@@ -50,7 +51,7 @@ def word_keys(words: Sequence[Word]) -> list[str]:
 class Segmenter:
     def __init__(self, assessor: Assessor) -> None:
         config = assessor.config
-        self.lowercase = config.lowercase
+        self.lowercase, self.keeps_negation = config.lowercase, config.keeps_negation
         self.vocabulary = assessor.vocabulary
         self.function_words = frozenset(config.words[:FUNCTION_WORDS])
         self.salience, self.least_salience = assessor.salience, config.marker_threshold
@@ -69,7 +70,10 @@ class Segmenter:
             for _, start, end in words
         ]
         locked = [
-            index in names or bool(kinds[index]) or self._is_opaque(word.key)
+            index in names
+            or bool(kinds[index])
+            or self._is_opaque(word.key)
+            or (self.keeps_negation and has_negation(word.key))
             for index, word in enumerate(words)
         ]
         keys = [

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ from .text_files import TextFile, split_line_end, write_like
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+# A mark before three digits may part thousands, and says nothing.
+_DECIMAL_MARK = re.compile(r"[+-]?(?:\d{1,3}(?:[., ]\d{3})+|\d+)([.,])(?:\d\d?|\d{4,}) ?[%€]?")
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,20 @@ class _Dialect:
     quotes: bool = True
     padded: bool = False  # A space follows each delimiter.
     quote_all: bool = False
+    decimal_mark: str = "."
+
+    def appended(self, cell: Cell) -> str:
+        """With its delimiter. After a space, most readers would take a quote for a character."""
+        text = self.format(cell)
+        return self.delimiter + " " * (self.padded and not text.startswith('"')) + text
 
     def format(self, cell: Cell) -> str:
         value = flat(cell)
+        if value is None:
+            return ""
         if not isinstance(value, str):
-            return "" if value is None else str(value)
+            number = str(value).replace(".", self.decimal_mark)
+            return f'"{number}"' if self.delimiter in number else number
         # Spreadsheets run a cell that starts like a formula, even a quoted one.
         start = value.lstrip() if self.quotes else value.lstrip().lstrip('" ')
         if start.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value):
@@ -87,7 +99,7 @@ class DelimitedTable(Table):
     def write(
         self, stream: IO[bytes], added: Mapping[str, type], cells: Iterator[Sequence[Cell]]
     ) -> None:
-        separator = self._dialect.delimiter + " " * self._dialect.padded
+        dialect = replace(self._dialect, decimal_mark=self._decimal_mark())
 
         def extended(record: _Record) -> str:
             text = "".join(record.source)
@@ -101,10 +113,15 @@ class DelimitedTable(Table):
             else:
                 return text
             body, end = split_line_end(text)
-            padding = [""] * (self._width - len(record.cells))
-            return separator.join([body, *padding, *map(self._dialect.format, new)]) + end
+            padding = [None] * (self._width - len(record.cells))
+            return "".join([body, *map(dialect.appended, [*padding, *new]), end])
 
         write_like(self._file, map(extended, self._records(self._dialect)), stream)
+
+    def _decimal_mark(self) -> str:
+        cells = (cell.strip() for record in self._records(self._dialect) for cell in record.cells)
+        marks = Counter(match[1] for match in map(_DECIMAL_MARK.fullmatch, cells) if match)
+        return "," if marks[","] > marks["."] else "."
 
     def _is_data(self, record: _Record) -> bool:
         return record.line > self._header.line and not record.blank

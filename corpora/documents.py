@@ -6,6 +6,7 @@ from itertools import chain, islice, tee
 from typing import IO, Literal, NamedTuple
 
 from ..text.errors import InputError
+from ..text.markdown import defined_labels, shortcut_links
 from .blocks import OpenBlocks
 from .sources import Rewriter, Text
 from .text_files import TextFile, TextReader, write_like
@@ -24,6 +25,8 @@ Unit = Literal["line", "text", "markdown"]
 # A list or table with no blank line in it is cut between its lines once it is this long.
 _PARAGRAPH_CHARACTERS = 20_000
 _FRONT_MATTER_LINES = 1_000
+_FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
+_SETTING = re.compile(r"""(?:[\w.$-]+(?: [\w-]+){0,2}|"[^"]*"|'[^']*') *[:=]|\[.*\]\s*$|\{""")
 
 
 class _Piece(NamedTuple):
@@ -40,6 +43,14 @@ class Document:
     def __init__(self, lines: TextFile | TextReader, name: str, unit: Unit, limit: int) -> None:
         self._lines, self._name, self._unit, self._limit = lines, name, unit, limit
         self.notes: list[str] = []
+
+    def protected(self) -> list[str]:
+        """The links that are their own labels. A paragraph alone doesn't show that they are."""
+        if self._unit != "markdown":
+            return []
+        labels = {label for line in self._lines for label in defined_labels(line)}
+        texts = (text.text or "" for text in self.texts()) if labels else ()
+        return sorted({text[a:b] for text in texts for a, b in shortcut_links(text, labels)})
 
     def texts(self) -> Iterator[Text]:
         return _texts(self._pieces())
@@ -79,7 +90,7 @@ class Document:
                 )
             if self._unit != "line":
                 blocks.feed(line)
-        if blocks and number > start:
+        if blocks.in_code and number > start:
             self.notes = [
                 f"A code fence or HTML block at or after line {start} is never closed, so "
                 "everything from there on was one text."
@@ -107,11 +118,15 @@ def _texts(pieces: Iterable[_Piece]) -> Iterator[Text]:
 
 
 def _split_front_matter(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
-    """Site generators keep settings, not prose, between `---` or `+++` lines at the top."""
-    top = list(islice(lines, 2))
-    if len(top) == 2 and top[0].rstrip() in ("---", "+++") and re.match(r"[\w-]+ *[:=]", top[1]):
+    """OpenClause generators keep settings, not prose, between `---` or `+++` lines at the top."""
+    top = list(islice(lines, 1))
+    if top and (ends := _FRONT_MATTER_ENDS.get(top[0].rstrip())):
         for line in islice(lines, _FRONT_MATTER_LINES):
             top.append(line)
-            if line.rstrip() == top[0].rstrip():
-                return top, lines
+            if line.rstrip() in ends:
+                # Prose between two rules looks much the same, but doesn't open with a setting.
+                first = next(x for x in map(str.strip, top[1:]) if x and not x.startswith("#"))
+                if _SETTING.match(first):
+                    return top, lines
+                break
     return [], chain(top, lines)

@@ -9,9 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock, Timeout
-
-from ..text.errors import InputError
+from .destinations import sole_writer
 from .sources import Result
 
 _DIGEST_LENGTH = 20
@@ -74,25 +72,18 @@ def resumable_output(
     folder = path.with_name(f".{path.name}.restyle")
     folder.mkdir(mode=0o700, exist_ok=True)
     draft = folder / "output"
-    try:
-        lock = FileLock(folder / "lock").acquire(blocking=False)
-    except Timeout:
-        message = f"another run is writing {path}; wait for it, or choose another --output"
-        raise InputError(message) from None
-    try:
-        with lock:
-            try:
-                with draft.open("wb") as stream:
-                    yield stream, Journal(folder, identity)
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                if path.exists():
-                    shutil.copymode(path, draft)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+    with sole_writer(folder / "lock", path):
+        try:
+            with draft.open("wb") as stream:
+                yield stream, Journal(folder, identity)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
             for journal in folder.glob("*.jsonl"):
                 journal.unlink()
-    finally:
-        if not any(folder.glob("*.jsonl")):
-            shutil.rmtree(folder, ignore_errors=True)
+        finally:
+            draft.unlink(missing_ok=True)
+            if not any(folder.glob("*.jsonl")):
+                shutil.rmtree(folder, ignore_errors=True)

@@ -11,7 +11,8 @@ from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 from ..text.errors import InputError
 from .table_base import Cell, flat
 
-MAX_COLUMNS = 16_384
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+_SHOWN_WIDTH = "20"
 _MAX_CELL_CHARACTERS = 32_767
 # Excel spells as _xHHHH_ what XML can't hold, and the underscore of text that looks like that.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x\w{4}_)")
@@ -51,6 +52,8 @@ class _Copier(XMLGenerator):
         match self._path[1:]:
             case ["dimension"]:
                 attrs["ref"] = self._widened(attrs.get("ref", "A1"))
+            case ["cols", "col"]:
+                attrs = self._with_new_columns_shown(name, attrs)
             case ["sheetData", "row"]:
                 self._prefix = prefix + colon
                 self._start_row(attrs)
@@ -81,6 +84,21 @@ class _Copier(XMLGenerator):
         first, _, last = area.partition(":")
         row, column = coordinate_to_tuple(last or first)
         return f"{first}:{get_column_letter(max(column, self._columns[-1]))}{row}"
+
+    def _with_new_columns_shown(self, name: str, attrs: dict[str, str]) -> dict[str, str]:
+        """Split a hidden range of columns round the new ones, and return its last part."""
+        first, last = int(attrs["min"]), int(attrs["max"])
+        start, end = max(first, self._columns[0]), min(last, self._columns[-1])
+        is_hidden = attrs.get("hidden") in ("1", "true") or not float(attrs.get("width", 1))
+        if start > end or not is_hidden:
+            return attrs
+        shown = {"width": _SHOWN_WIDTH, "customWidth": "1"}
+        ranges = [(attrs, first, start - 1), (shown, start, end), (attrs, end + 1, last)]
+        *earlier, final = (own | {"min": str(a), "max": str(b)} for own, a, b in ranges if a <= b)
+        for part in earlier:
+            super().startElement(name, part)
+            super().endElement(name)
+        return final
 
     def _start_row(self, attrs: dict[str, str]) -> None:
         self._row, self._column = int(float(attrs.get("r", self._row + 1))), 0

@@ -21,6 +21,9 @@ class Source(Protocol):
     notes: list[str]
     """What the user should know about how the file was read or written."""
 
+    def protected(self) -> list[str]:
+        """Phrases that the rest of the file depends on."""
+
     def texts(self) -> Iterator[Text]: ...
 
     def write(self, stream: IO[bytes], rewrite: Rewriter) -> None:

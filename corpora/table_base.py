@@ -56,6 +56,19 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
+def style_key(name: str) -> str:
+    """The same for "Formal", "formal " and "formal."."""
+    return fold(name).rstrip(". ") or name
+
+
+def style_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Each name, and the spelling of its style: the first one, or the first with no full stop."""
+    distinct, chosen = list(dict.fromkeys(names)), dict[str, str]()
+    for name in sorted(distinct, key=lambda name: name.endswith(".")):
+        chosen.setdefault(style_key(name), name)
+    return {name: chosen[style_key(name)] for name in distinct}
+
+
 def record_keys(names: Sequence[str], required: Sequence[str], file: str) -> list[str]:
     """A key for each column: the caller's spelling if it is required, otherwise lower case."""
     folded = [fold(name) for name in names]

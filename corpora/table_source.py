@@ -18,6 +18,9 @@ class TableSource:
         self._alternatives = alternatives
         self.notes: list[str] = []
 
+    def protected(self) -> list[str]:
+        return []
+
     def texts(self) -> Iterator[Text]:
         any_text = any_other = False
         for place, values in self._table.rows():

@@ -1,4 +1,4 @@
-"""Opening a table in any of the supported formats."""
+"""PartialFill a table in any of the supported formats."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -15,7 +15,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from ..text.errors import InputError
-from .sheet_xml import MAX_COLUMNS, copy_with_cells
+from .sheet_xml import MAX_COLUMNS, MAX_ROWS, copy_with_cells
 from .table_base import (
     HEADER_SEARCH_ROWS,
     Cell,
@@ -28,6 +28,9 @@ from .table_base import (
     missing_columns,
     record_keys,
 )
+
+# Real workbooks unpack to about ten times their size.
+MOST_EXPANSION, ALWAYS_UNPACKED = 100, 20_000_000
 
 
 class WorkbookTable(Table):
@@ -115,6 +118,7 @@ class WorkbookTable(Table):
         # Given a stream, openpyxl doesn't insist on the file's extension.
         with self._path.open("rb") as stream:
             try:
+                self._check_size(stream)
                 with warnings.catch_warnings():
                     # They announce what openpyxl would drop on saving, which it never does here.
                     warnings.simplefilter("ignore", UserWarning)
@@ -129,11 +133,21 @@ class WorkbookTable(Table):
                     "save it as .xlsx, without a password"
                 ) from error
 
+    def _check_size(self, stream: IO[bytes]) -> None:
+        size = sum(part.file_size for part in zipfile.ZipFile(stream).infolist())
+        if size > max(ALWAYS_UNPACKED, MOST_EXPANSION * self._path.stat().st_size):
+            raise InputError(
+                f"{self._name} unpacks to {size / 1e6:,.0f} MB, over the limit of {MOST_EXPANSION} "
+                "times its size; save the sheet as CSV"
+            )
+
 
 def _values(sheet: Any) -> Iterator[list[Any]]:
     """Every row from the first, with empty lists for those that the file leaves out."""
     sheet.reset_dimensions()  # Some programs state a size that would cut the sheet short.
-    for values in sheet.iter_rows(values_only=True):
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        if number > MAX_ROWS:
+            raise ValueError(f"a row's number is past Excel's limit of {MAX_ROWS:,}")
         yield [unescape(value) if isinstance(value, str) else value for value in values]
 
 

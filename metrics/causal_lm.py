@@ -8,9 +8,10 @@ import torch
 from tqdm.auto import tqdm
 from transformers import AutoModelForCausalLM
 
+from ..text.batches import map_batches
 from ..text.errors import InputError
-from .batching import Memo, map_batches
 from .hub_models import HubModel
+from .memo import Memo
 from .normalising import as_prose
 
 Loss = tuple[float, int]  # A text's negative log-likelihood in nats, and its number of tokens.

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from .batching import map_batches
+from ..text.batches import map_batches
 from .caching import Arrays
 from .judges import FittedJudge
 from .resampling import Array
 from .style_corpus import StyleCorpus
-from .word_networks import Vocabulary, fit_network, restore_network
+from .word_networks import WordIds, fit_network, restore_network
 
 # Boundaries on each side of a text: with two, even one word fills the widest filter.
 _MARGIN = 2
@@ -34,7 +34,7 @@ class CnnJudge(FittedJudge):
     recipe = "cnn1"
 
     def _fit(self, corpus: StyleCorpus) -> Arrays:
-        vocabulary = Vocabulary.count(corpus.texts)
+        vocabulary = WordIds.count(corpus.texts)
         labels = torch.tensor(corpus.labels)
         balance = len(labels) / (len(corpus.styles) * labels.bincount())
         criterion = nn.CrossEntropyLoss(balance, reduction="sum")

@@ -13,11 +13,12 @@ from typing import ClassVar
 import torch
 from torch import nn
 
-from .batching import Memo, map_batches
+from ..text.batches import map_batches
 from .caching import fit_once
 from .causal_lm import Loss
+from .memo import Memo
 from .style_corpus import StyleCorpus
-from .word_networks import BOUNDARY, Vocabulary, fit_network, restore_network
+from .word_networks import BOUNDARY, WordIds, fit_network, restore_network
 
 LossFunction = Callable[[list[str]], list[Loss]]
 
@@ -47,8 +48,8 @@ class StyleLMs(ABC):
     def _fit(self, label: int) -> LossFunction: ...
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary.count(self._corpus.texts)
+    def _vocabulary(self) -> WordIds:
+        return WordIds.count(self._corpus.texts)
 
     def _sequences(self, label: int) -> list[list[int]]:
         rows = zip(self._corpus.texts, self._corpus.labels, strict=True)

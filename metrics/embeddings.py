@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModel
 
-from .batching import Memo, map_batches
+from ..text.batches import map_batches
 from .hub_models import HubModel
+from .memo import Memo
 from .normalising import as_prose
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
+from ..text.batches import map_batches
 from ..text.errors import InputError
-from .batching import map_batches
 from .hub_models import HubModel
 from .judges import Judge
 from .normalising import as_prose

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from .batching import Memo
 from .caching import Arrays, fit_once
+from .memo import Memo
 from .resampling import Array
 from .style_corpus import StyleCorpus
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from ..text.alignment import differences
+from ..text.words import CLITIC
 from .normalising import normalise
 from .scorer import Evaluation
 from .tables import build_tables, list_notes, list_signatures
@@ -20,8 +21,7 @@ _FAILURES = {
     "fluency": "Perplexity doubled",
 }
 # A word, a clitic or a symbol, with the space before it.
-_CLITIC = r"(?:n ?['’] ?t|['’] ?(?:[smd]|re|ve|ll))\b"
-_PIECE = re.compile(rf"\s*(?:{_CLITIC}|\w+?(?={_CLITIC})|\w+|\S)", re.IGNORECASE)
+_PIECE = re.compile(rf"\s*(?:{CLITIC}\b|\w+?(?={CLITIC}\b)|\w+|\S)")
 
 
 def render_report(evaluation: Evaluation) -> str:
@@ -71,8 +71,8 @@ def _segments(source: str, output: str, cased: bool) -> Iterator[tuple[str, str]
     """
     before, after = _PIECE.findall(source.rstrip()), _PIECE.findall(output.rstrip())
     old, new = ([normalise(piece, cased) for piece in pieces] for pieces in (before, after))
-    for operation, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():
-        if operation != "equal" and i < j:
-            yield "del", "".join(before[i:j])
-        if k < m:
-            yield "" if operation == "equal" else "ins", "".join(after[k:m])
+    done = 0
+    for start, end, first, last in [*differences(old, new), (0, 0, len(new), len(new))]:
+        parts = [("", after[done:first]), ("del", before[start:end]), ("ins", after[first:last])]
+        yield from ((tag, "".join(pieces)) for tag, pieces in parts if pieces)
+        done = last

@@ -10,7 +10,7 @@ _DIGITS = {"PPL": 0}
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     """`rows` hold a system's name, then a cell for each of `columns`."""
 
     title: str
@@ -18,18 +18,18 @@ class Table:
     rows: list[list[str]]
 
 
-def build_tables(evaluation: Evaluation) -> Iterator[Table]:
+def build_tables(evaluation: Evaluation) -> Iterator[ScoreTable]:
     """The overall scores, each direction's if there are several, the intervals and the tests."""
     records = {record["name"]: record for record in evaluation.records}
     first = evaluation.records[0]
 
-    def table(title: str, cells: dict[str, Any], show: Callable[[str, Any], str]) -> Table:
+    def table(title: str, cells: dict[str, Any], show: Callable[[str, Any], str]) -> ScoreTable:
         columns = [c for c in evaluation.columns if any(c in row for row in cells.values())]
         rows = [
             [name, *(show(column, row[column]) if column in row else "-" for column in columns)]
             for name, row in cells.items()
         ]
-        return Table(title, columns, rows)
+        return ScoreTable(title, columns, rows)
 
     single = len(first["directions"]) == 1
     overall = next(iter(first["directions"])) if single else "All directions"

@@ -8,20 +8,20 @@ import torch
 from torch import nn
 from tqdm.auto import tqdm
 
-from .batching import equal_length_batches
+from ..text.batches import equal_length_batches
 from .caching import Arrays, pack_words, unpack_words
 
 BOUNDARY, UNKNOWN = 0, 1
 
 
-class Vocabulary:
+class WordIds:
     """Word ids by falling frequency, after the ids of a text's boundary and of unknown words."""
 
     def __init__(self, words: Iterable[str]) -> None:
         self.ids = {word: index for index, word in enumerate(words, start=2)}
 
     @classmethod
-    def count(cls, texts: Iterable[str]) -> "Vocabulary":
+    def count(cls, texts: Iterable[str]) -> "WordIds":
         """Words seen once stay unknown, so that a model learns what to do with unknown words."""
         counts = Counter(word for text in texts for word in text.split())
         return cls(word for word, count in counts.most_common(30_000) if count > 1)
@@ -37,7 +37,7 @@ class Vocabulary:
 
 def fit_network(
     build: Callable[[], nn.Module],
-    vocabulary: Vocabulary,
+    vocabulary: WordIds,
     sequences: Sequence[list[int]],
     loss: Callable[[nn.Module, torch.Tensor, list[int]], torch.Tensor],
     *,
@@ -78,11 +78,9 @@ def fit_network(
     return {"words": pack_words(vocabulary.ids), **weights}
 
 
-def restore_network(
-    build: Callable[[int], nn.Module], arrays: Arrays
-) -> tuple[Vocabulary, nn.Module]:
+def restore_network(build: Callable[[int], nn.Module], arrays: Arrays) -> tuple[WordIds, nn.Module]:
     """Undo `fit_network`'s packing. `build` gets the vocabulary's size."""
-    vocabulary = Vocabulary(unpack_words(arrays["words"]))
+    vocabulary = WordIds(unpack_words(arrays["words"]))
     with torch.random.fork_rng(devices=[]):
         network = build(len(vocabulary))
     network.load_state_dict({k: torch.tensor(v) for k, v in arrays.items() if k != "words"})

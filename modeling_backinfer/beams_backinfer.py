@@ -1,15 +1,13 @@
 """Batched beam search over the generator. One beam is greedy decoding."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..core.vocabulary import BOUNDARY, PAD
-from .layers_backinfer import Generator, SoftWords
-
-if TYPE_CHECKING:
-    from .modeling_backinfer import BackInferForStyleTransfer
+from .layers_backinfer import Content, SoftWords, Words
 
 EXTRA_WORDS = 4
 
@@ -19,16 +17,22 @@ class Beam(NamedTuple):
     log_prob: float
 
 
-def beam_search(
-    model: "BackInferForStyleTransfer", word_ids: Tensor, style: int, width: int
-) -> list[list[Beam]]:
+class AutoEncoder(NamedTuple):
+    """The parts of the auto-encoder that decoding needs."""
+
+    encode: Callable[[SoftWords], Content]
+    generators: Sequence[Any]
+    styles: Tensor
+    words: Words
+
+
+def beam_search(network: AutoEncoder, word_ids: Tensor, style: int, width: int) -> list[list[Beam]]:
     """The likeliest sentences in one style for each row of (batch, words), best first."""
     batch, device = len(word_ids), word_ids.device
-    generator = model.generators[style % len(model.generators)]
-    assert isinstance(generator, Generator)
+    generator = network.generators[style % len(network.generators)]
     rows = torch.arange(batch, device=device)
-    content = model.encode(SoftWords.of(word_ids)).rows(rows.repeat_interleave(width))
-    styles = model.style_embeddings.weight[style].expand(batch * width, -1)
+    content = network.encode(SoftWords.of(word_ids)).rows(rows.repeat_interleave(width))
+    styles = network.styles[style].expand(batch * width, -1)
     state = generator.start(content, styles)
     written = torch.full((batch * width, 1), BOUNDARY, device=device)
     scores = torch.full((batch, width), -torch.inf, device=device)
@@ -36,9 +40,9 @@ def beam_search(
     ended = torch.zeros(batch * width, dtype=torch.bool, device=device)
     for _ in range(word_ids.shape[1] + EXTRA_WORDS):
         last = written[:, -1:]
-        inputs = model.words.embed(last, torch.ones_like(last)).unsqueeze(1)
+        inputs = network.words.embed(last, torch.ones_like(last)).unsqueeze(1)
         features, state = generator(inputs, state, content, styles)
-        log_probs = model.words(features[:, 0]).float().log_softmax(1)
+        log_probs = network.words(features[:, 0]).float().log_softmax(1)
         log_probs[:, PAD] = -torch.inf
         log_probs[ended] = -torch.inf
         log_probs[ended, BOUNDARY] = 0

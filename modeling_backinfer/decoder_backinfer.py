@@ -3,17 +3,14 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import torch
 
+from ..core.assessment import Assessor
 from ..core.rewrites import DecodingOptions
 from ..core.word_edits import Rewrite, WordSentence, apply_rewrite, distinct
 from .alignment_backinfer import allowed_edits
-from .beams_backinfer import Beam, beam_search
-
-if TYPE_CHECKING:
-    from .modeling_backinfer import BackInferForStyleTransfer
+from .beams_backinfer import AutoEncoder, Beam, beam_search
 
 SEARCH_BEAMS, PRUNED_BEAMS = 8, 3
 # How `search` weighs a beam's style and the words that it changes, in nats.
@@ -23,19 +20,21 @@ CHANGE_COST = 0.7
 
 
 class SentenceDecoder:
-    def __init__(self, model: "BackInferForStyleTransfer", options: DecodingOptions) -> None:
-        self.model, self.options = model, options
+    def __init__(
+        self, network: AutoEncoder, assessor: Assessor, max_words: int, options: DecodingOptions
+    ) -> None:
+        self.network, self.assessor, self.options = network, assessor, options
+        self.vocabulary, self.max_words = assessor.vocabulary, max_words
         self.reranks = options.decoding == "search"
         default = SEARCH_BEAMS if self.reranks else 1
         self.width = options.num_candidates or max(default, options.num_rewrites)
-        self.assessor = model.assessor()
 
     def __call__(self, sentences: Sequence[WordSentence]) -> list[list[Rewrite]]:
         results = []
         for sentence, beams in zip(sentences, self._beams(sentences), strict=True):
             found: dict[Rewrite, float] = {}
             for beam in beams:
-                rewrite = allowed_edits(sentence, beam.ids, self.model.vocabulary, self.options.raw)
+                rewrite = allowed_edits(sentence, beam.ids, self.vocabulary, self.options.raw)
                 found.setdefault(rewrite, beam.log_prob)
             if self.reranks:
                 # The generator also changes words by mistake, so each edit has to earn its place.
@@ -53,7 +52,7 @@ class SentenceDecoder:
 
     def _parts(self, sentence: WordSentence) -> list[tuple[int, ...]]:
         """Runs of words no longer than the generator learnt to write, parted between clauses."""
-        ids, limit = self.model.vocabulary.encode(sentence.words), self.model.config.max_words
+        ids, limit = self.vocabulary.encode(sentence.words), self.max_words
         starts = [start for start, _ in self.assessor.clauses(sentence.words)]
         cuts = [0]
         while len(ids) - cuts[-1] > limit:
@@ -70,8 +69,8 @@ class SentenceDecoder:
                 groups[sentence.target, len(ids)][ids] = None
         found: dict[tuple[int, tuple[int, ...]], list[Beam]] = {}
         for (target, _), rows in groups.items():
-            word_ids = torch.tensor(list(rows), device=self.model.device)
-            beams = beam_search(self.model, word_ids, target, self.width)
+            word_ids = torch.tensor(list(rows), device=self.network.styles.device)
+            beams = beam_search(self.network, word_ids, target, self.width)
             found |= {(target, ids): own for ids, own in zip(rows, beams, strict=True)}
         return [
             _joined([found[sentence.target, ids] for ids in own], self.width)

@@ -148,7 +148,10 @@ class LanguageModel(nn.Module):
         self.lstm = nn.LSTM(config.embedding_size, config.language_model_size, batch_first=True)
         self.projection = nn.Linear(config.language_model_size, config.embedding_size)
 
+    def features(self, words: SoftWords) -> Tensor:
+        """(batch, steps, embedding): what predicts each position."""
+        return self.projection(_run(self.lstm, self.words.shifted(words))[0])
+
     def forward(self, words: SoftWords) -> Tensor:
         """(batch, steps): the surprisal of each position."""
-        hidden, _ = _run(self.lstm, self.words.shifted(words))
-        return self.words.surprisals(self.projection(hidden), words)
+        return self.words.surprisals(self.features(words), words)

@@ -17,6 +17,7 @@ from ..core.rewrites import DecodingOptions
 from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
 from ..text.errors import InputError
 from ..text.words import split_words
+from .beams_backinfer import AutoEncoder
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder
 from .layers_backinfer import Content, Encoder, Generator, LanguageModel, SoftWords, Words
@@ -130,12 +131,14 @@ class BackInferForStyleTransfer(WordLevelModel):
     def forward(
         self,
         input_ids: Tensor,
-        style_ids: Tensor,
+        style_ids: Tensor | None = None,
         labels: Tensor | None = None,
         target_style_ids: Tensor | None = None,
         phase: str = "pretraining",
         temperature: float = 0.5,
         train_guide: bool = False,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
     ) -> BackInferOutput:
         """Encode sentences and, given labels, compute the loss of one phase of section 4.4.
 
@@ -147,11 +150,14 @@ class BackInferForStyleTransfer(WordLevelModel):
             phase: "pretraining", "training" or "back-inference".
             temperature: Of the Gumbel-softmax.
             train_guide: Whether the guide's loss is added, where no stage of its own trains it.
+            attention_mask, token_type_ids: A tokenizer returns them. The padding says as much.
         """
         check_phase(phase)
         content = self.encode(SoftWords.of(input_ids))
         if labels is None:
             return BackInferOutput(content=content.vector)
+        if style_ids is None:
+            raise InputError("Labels need style_ids. DataCollatorForStyleTransfer makes both.")
         words = SoftWords.of(labels)
         terms = {"reconstruction": self.reconstruction(content, style_ids, words)}
         if phase == "pretraining":
@@ -213,7 +219,9 @@ class BackInferForStyleTransfer(WordLevelModel):
         return torch.stack([weights.get(name, 1.0) * term for name, term in terms.items()]).sum()
 
     def make_decoder(self, options: DecodingOptions) -> SentenceDecoder:
-        return SentenceDecoder(self, options)
+        styles = self.style_embeddings.weight
+        network = AutoEncoder(self.encode, list(self.generators), styles, self.words)
+        return SentenceDecoder(network, self.assessor(), self.config.max_words, options)
 
     def check_options(self, options: DecodingOptions) -> None:
         super().check_options(options)

@@ -108,7 +108,9 @@ def parts_of(backbone: Any, separate_output: bool) -> dict[str, nn.Module]:
     }
     del parts["encoder"].embed_tokens, parts["decoder"].embed_tokens
     if separate_output:
-        parts["output_embeddings"] = nn.Embedding.from_pretrained(backbone.lm_head.weight, False)
+        # A backbone that was built from its config has the two tied, whatever the weights are.
+        weight = backbone.lm_head.weight.clone()
+        parts["output_embeddings"] = nn.Embedding.from_pretrained(weight, False)
     return parts
 
 

@@ -13,7 +13,7 @@ from .stacks_rewriter import Function, Packing, Stack
 HOPELESS = 5.0
 
 
-class Source(NamedTuple):
+class EncodedSentence(NamedTuple):
     ids: tuple[int, ...]
     encoded: Tensor
     """(tokens, width)."""
@@ -45,7 +45,7 @@ def padded_length(tokens: int) -> int:
 def beam_search(
     decoder: Stack,
     output: Output,
-    sources: Sequence[Source],
+    sources: Sequence[EncodedSentence],
     styles: Tensor,
     width: int,
     copy_bonus: float,
@@ -105,7 +105,7 @@ def beam_search(
 
 
 def _choices(
-    output: Output, sources: Sequence[Source], copy_bonus: float
+    output: Output, sources: Sequence[EncodedSentence], copy_bonus: float
 ) -> tuple[Tensor, Tensor, Tensor]:
     """For each source: the tokens that it may write, the embeddings of the uncommon ones among
     them, and what to add to each token's logit."""

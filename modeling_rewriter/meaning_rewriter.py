@@ -9,17 +9,7 @@ from ..text.edits import Edit
 from .network_rewriter import Reading
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_NEGATION = regex.compile(
-    r"""\b(?:no|not|never|nothing|nobody|none|nowhere|neither|nor|cannot|without|nope|nah
-        |idk|idc|dunno|nvm|np
-        |(?:do|does|did|is|are|was|were|has|have|had|ca|wo|would|could|should|ai)nt)\b|n\ ?'t\b""",
-    regex.VERBOSE | regex.IGNORECASE,
-)
 _OPENS_A_SENTENCE = regex.compile(r"(?:^|[.!?:\"(…-])[\s\"'(]*$").search
-
-
-def changes_negation(before: str, after: str) -> bool:
-    return bool(_NEGATION.search(before)) != bool(_NEGATION.search(after))
 
 
 def change_probability(reading: Reading, target: int, start: int, end: int) -> float:

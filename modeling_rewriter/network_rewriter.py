@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..core.batching import each_unpadded
-from .beams_rewriter import Hypothesis, Output, Source, beam_search, padded_length
+from .beams_rewriter import EncodedSentence, Hypothesis, Output, beam_search, padded_length
 from .layers_rewriter import ChangeHead
 from .stacks_rewriter import Packing, Stack
 from .views_rewriter import Reader
@@ -73,7 +73,7 @@ class Network:
                 self._tokens_kept -= len(self._kept.pop(text).ids)
 
     def write(
-        self, sources: Sequence[Source], width: int, copy_bonus: float, batch_size: int
+        self, sources: Sequence[EncodedSentence], width: int, copy_bonus: float, batch_size: int
     ) -> list[list[Hypothesis]]:
         by_length = defaultdict(list)
         for index in sorted(range(len(sources)), key=lambda index: len(sources[index].ids)):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ..core.rewrites import Assessment, Candidate, DecodingOptions
 from ..text.alignment import align
-from ..text.checks import keeps_protected
+from ..text.checks import changes_negation, keeps_protected
 from ..text.edits import Edit, apply_edits
-from ..text.sentences import Sentence
-from .beams_rewriter import Hypothesis, Source
+from ..text.sentences import Sentence, as_sentence
+from .beams_rewriter import EncodedSentence, Hypothesis
 from .configuration_rewriter import RewriterConfig
-from .meaning_rewriter import changes_negation, keeps_names, needless_loss
+from .meaning_rewriter import keeps_names, needless_loss
 from .network_rewriter import Network, Reading
 from .views_rewriter import View
 
@@ -91,7 +91,7 @@ class Search:
                 if (made := self._attempt(views[index], readings[index], hypothesis))
                 and all(made.edits != other.edits for other in found[index])
             ]
-            checks = self.network.read([made.text for _, made in new])
+            checks = self.network.read([self._as_checked(views[i], made) for i, made in new])
             for (index, made), check in zip(new, checks, strict=True):
                 found[index].append(made._replace(log_odds=check.log_odds[self.target]))
 
@@ -109,9 +109,9 @@ class Search:
                 own[1:] = sorted(own[1:], key=self._rank)
         return [[self._candidate(made) for made in own] for own in found]
 
-    def _source(self, text: str, reading: Reading) -> Source:
+    def _source(self, text: str, reading: Reading) -> EncodedSentence:
         own = self.network.reader.recased_tokens(text).union(reading.ids)
-        return Source(reading.ids, reading.encoded, frozenset(own), self.target)
+        return EncodedSentence(reading.ids, reading.encoded, frozenset(own), self.target)
 
     def _attempt(self, view: View, reading: Reading, hypothesis: Hypothesis) -> Attempt | None:
         text = self.network.reader.decode(hypothesis.ids)
@@ -131,6 +131,15 @@ class Search:
             - NEGATION_PENALTY * negates
         )
         return Attempt(text, edits, faithfulness, negates, math.inf)
+
+    def _as_checked(self, view: View, made: Attempt) -> str:
+        """As in `assess`, a protected phrase counts against the result."""
+        typed, spans = view.sentence.text, view.sentence.protected
+        if all(span.kind != "protect" for span in spans):
+            return made.text
+        allowed = [typed[span.start : span.end] for span in spans if span.kind == "allow"]
+        result = as_sentence(apply_edits(typed, made.edits), allow=allowed)
+        return self.network.reader.view(result, self.as_typed).text
 
     def _passes(self, made: Attempt) -> bool:
         return made.log_odds <= self.threshold and made.score >= self.least and not made.negates

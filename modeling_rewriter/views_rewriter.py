@@ -1,7 +1,6 @@
 """A sentence as the network reads it, and the way back from its rewrite to the user's text."""
 
 import functools
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,13 +9,14 @@ from tokenizers import Encoding, Tokenizer
 
 from ..text.edits import Edit
 from ..text.sentences import Sentence
+from ..text.words import CLITIC, composed
 
 STAND_IN = "X"
 """Read in place of what has to be copied exactly, such as an address or an unknown script."""
 MOST_TOKENS_IN_A_WORD = 12
 
 _PIECE = regex.compile(r"\s+|[\w\p{Cf}]+|\X")
-_TOKENISED_GAP = regex.compile(r" (?=[.,;:!?%)]+(?:\s|$)|n['’]t\b|['’](?:s|t|m|d|re|ve|ll)\b)")
+_TOKENISED_GAP = regex.compile(rf" (?=[.,;:!?%)]+(?:\s|$)|{CLITIC}\b)")
 _LATIN = regex.compile(r"\p{Latin}").search
 _INVISIBLE = regex.compile(r"\p{Cf}")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
@@ -156,5 +156,5 @@ def _normalised(piece: str) -> str:
     if piece.isascii():
         return piece
     piece = _INVISIBLE.sub("", piece).translate(_STRAIGHT)
-    piece = unicodedata.normalize("NFKC" if piece.isalpha() else "NFC", piece)
+    piece = composed(piece, "NFKC" if piece.isalpha() else "NFC")
     return piece.translate(_LOOK_ALIKES) if _LATIN(piece) else piece

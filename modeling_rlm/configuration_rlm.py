@@ -1,12 +1,11 @@
 """Configuration of the Replacing Language Model."""
 
-from dataclasses import field, fields
+from dataclasses import field
 from typing import Any
 
 from transformers import AutoConfig
 
 from ..core.configuration_word_level import WordLevelConfig
-from ..text.errors import InputError
 from .search_settings_rlm import SearchSettings
 
 
@@ -51,9 +50,7 @@ class RLMConfig(WordLevelConfig):
     search: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
-        known = [setting.name for setting in fields(SearchSettings)]
-        if unknown := sorted(set(self.search) - set(known)):
-            raise InputError(f"search has no setting {unknown[0]!r}. It has {', '.join(known)}.")
+        SearchSettings.of(self.search)
         if self.encoder_config is None:
             self.encoder_config = {"model_type": "distilbert"}
         if isinstance(self.encoder_config, dict):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..core.word_edits import WordSentence
 
-Span = tuple[int, int]
+Range = tuple[int, int]
 
 
 class Fill(NamedTuple):
@@ -26,7 +26,7 @@ Fills = tuple[Fill, ...]
 class Draft:
     sentence: WordSentence
     ids: tuple[int, ...]
-    clauses: list[Span]
+    clauses: list[Range]
     source: int
     """The style that the sentence is taken to have had."""
     scores: dict[Fills, float] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Draft:
     fills: Fills = ()
     """The very best."""
 
-    def text(self, fills: Iterable[Fill], within: Span | None = None) -> tuple[int, ...]:
+    def text(self, fills: Iterable[Fill], within: Range | None = None) -> tuple[int, ...]:
         """The sentence, or one clause of it, after these edits."""
         position, last = within or (0, len(self.ids))
         result: tuple[int, ...] = ()
@@ -54,10 +54,10 @@ class Draft:
         return all(end <= fill.start or start >= fill.end for fill in self.fills)
 
 
-class Opening(NamedTuple):
+class PartialFill(NamedTuple):
     """A masked span, and the words written into it so far."""
 
-    span: Span
+    span: Range
     gain: float
     """In style, from just taking the old words out."""
     score: float
@@ -67,14 +67,14 @@ class Opening(NamedTuple):
 
 
 @dataclass
-class Site:
+class OpenClause:
     """A clause that may get one more edit in this round."""
 
     draft: Draft
-    clause: Span
-    openings: list[Opening] = field(default_factory=list)
+    span: Range
+    masked: list[PartialFill] = field(default_factory=list)
     """What to mask, best first."""
-    phrases: list[Opening] = field(default_factory=list)
+    phrases: list[PartialFill] = field(default_factory=list)
     """Fills that might go on."""
     best_promise: float = -math.inf
     fills: list[Fill] = field(default_factory=list)

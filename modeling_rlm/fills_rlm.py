@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,14 +11,12 @@ from torch.nn import functional
 from ..core.batching import pad
 from ..core.vocabulary import PAD
 from ..core.word_edits import WordEdit, apply_rewrite
-from .drafts_rlm import Fill, Opening, Site
+from .configuration_rlm import RLMConfig
+from .drafts_rlm import Fill, OpenClause, PartialFill
 from .prompts_rlm import SLOT
-from .search_settings_rlm import Effort, SearchSettings
+from .search_settings_rlm import Effort
 from .slots_rlm import SlotReader
 from .word_costs_rlm import WordCosts
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
 
 # Openers are sought among this many likeliest words, and tried before this many of the best.
 LIKELY_WORDS = 8
@@ -30,7 +28,7 @@ CONTINUING_MARGIN = 6.0
 SLOT_BATCH = 96
 
 
-class Word(NamedTuple):
+class SlotWord(NamedTuple):
     """A candidate for a slot."""
 
     id: int
@@ -45,41 +43,36 @@ class Word(NamedTuple):
 
 class FillProposer:
     def __init__(
-        self,
-        model: "RLMForStyleTransfer",
-        reader: SlotReader,
-        costs: WordCosts,
-        settings: SearchSettings,
-        effort: Effort,
+        self, reader: SlotReader, costs: WordCosts, config: RLMConfig, effort: Effort
     ) -> None:
-        self.model, self.reader, self.costs = model, reader, costs
-        self.settings, self.effort = settings, effort
+        self.reader, self.costs, self.config = reader, costs, config
+        self.settings, self.effort = costs.settings, effort
 
-    def __call__(self, groups: Sequence[Sequence[Site]]) -> None:
-        """Add to each site's fills. A group holds the sites of one sentence."""
-        self._read(groups, [[site.openings for site in sites] for sites in groups])
+    def __call__(self, groups: Sequence[Sequence[OpenClause]]) -> None:
+        """Add to each clause's fills. A group holds the open clauses of one sentence."""
+        self._read(groups, [[part.masked for part in parts] for parts in groups])
         for _ in range(self.effort.continuations):
-            self._read(groups, [[_next_phrase(site) for site in sites] for sites in groups])
+            self._read(groups, [[_next_phrase(part) for part in parts] for parts in groups])
 
-    def _read(self, groups: Sequence[Sequence[Site]], asked: list[list[list[Opening]]]) -> None:
-        """A sentence's k-th pass masks the k-th opening of all its sites, or else their first."""
-        names, prompts = self.model.config.words, self.reader.prompts
+    def _read(
+        self, groups: Sequence[Sequence[OpenClause]], asked: list[list[list[PartialFill]]]
+    ) -> None:
+        """A sentence's k-th pass masks the k-th span of all its clauses, or else their first."""
+        names, prompts = self.config.words, self.reader.prompts
         passes, wanted, slots = [], [], []
         for group, own in zip(groups, asked, strict=True):
             draft = group[0].draft
             made = [WordEdit(f.start, f.end, tuple(names[w] for w in f.ids)) for f in draft.fills]
-            sites = [(s, lot) for s, lot in zip(group, own, strict=True) if s.openings or lot]
+            parts = [(s, lot) for s, lot in zip(group, own, strict=True) if s.masked or lot]
             for k in range(max(map(len, own))):
-                shown = [
-                    lot[k] if k < len(lot) else (site.openings or lot)[0] for site, lot in sites
-                ]
+                shown = [lot[k] if k < len(lot) else (part.masked or lot)[0] for part, lot in parts]
                 masks = [WordEdit(*o.span, (*(names[w] for w in o.ids), SLOT)) for o in shown]
                 row = prompts(apply_rewrite(draft.sentence.words, sorted(made + masks)))
                 passes.append((draft.sentence.target, *row))
                 # Masks past the encoder's window have to wait for the next round.
-                seen = sites[: row.count(prompts.mask)]
+                seen = parts[: row.count(prompts.mask)]
                 wanted += [k < len(lot) for _, lot in seen]
-                slots += [(site, lot[k]) for site, lot in seen if k < len(lot)]
+                slots += [(part, lot[k]) for part, lot in seen if k < len(lot)]
         if not slots:
             return
         fused = self.reader.fuse(passes)[wanted]
@@ -90,25 +83,25 @@ class FillProposer:
                 slots[first : first + SLOT_BATCH], fused[first : first + SLOT_BATCH]
             )
         )
-        for (site, opening), (words, empty) in zip(slots, found, strict=True):
-            if self.model.config.allow_deletion and not opening.ids and range(*opening.span):
-                site.fills.append(
-                    Fill(*opening.span, (), opening.score + self.settings.fit_weight * empty)
+        for (part, partial), (words, empty) in zip(slots, found, strict=True):
+            if self.config.allow_deletion and not partial.ids and range(*partial.span):
+                part.fills.append(
+                    Fill(*partial.span, (), partial.score + self.settings.fit_weight * empty)
                 )
-            self._extend(site, opening, words)
+            self._extend(part, partial, words)
 
     def _words(
-        self, slots: Sequence[tuple[Site, Opening]], fused: Tensor
-    ) -> Iterator[tuple[list[Word], float]]:
+        self, slots: Sequence[tuple[OpenClause, PartialFill]], fused: Tensor
+    ) -> Iterator[tuple[list[SlotWord], float]]:
         """For each slot its best words, then its likeliest, and the log-probability of none."""
         settings, device = self.settings, fused.device
-        targets = torch.tensor([site.draft.sentence.target for site, _ in slots], device=device)
+        targets = torch.tensor([part.draft.sentence.target for part, _ in slots], device=device)
         log_probs = self.reader.log_probs(fused, targets)
-        old = pad([site.draft.ids[slice(*opening.span)] for site, opening in slots]).to(device)
+        old = pad([part.draft.ids[slice(*partial.span)] for part, partial in slots]).to(device)
         distinct, places = old.unique(return_inverse=True)
         nearness = self.costs.nearness(distinct.tolist())
         present = old != PAD
-        worth = self.costs.stakes[targets.unsqueeze(1), old]
+        worth = self.costs.meaning_loss[targets.unsqueeze(1), old]
         worth = (
             worth + settings.nearness_weight / present.sum(1, keepdim=True).clamp(min=1)
         ) * present
@@ -118,7 +111,7 @@ class FillProposer:
         size = log_probs.shape[1]
         best = ranking.topk(min(self.effort.words, size)).indices
         chosen = torch.cat([best, log_probs.topk(min(LIKELY_WORDS, size)).indices], 1)
-        odds = self.model.continues(fused.unsqueeze(1), chosen).float()
+        odds = self.reader.network.continues(fused.unsqueeze(1), chosen).float()
         picked = log_probs.gather(1, chosen)
         columns = [
             chosen,
@@ -129,27 +122,29 @@ class FillProposer:
         ]
         rows = zip(*(column.tolist() for column in columns), strict=True)
         for empty, row in zip(log_probs[:, PAD].tolist(), rows, strict=True):
-            yield [word for word in map(Word, *row) if word.writing > -torch.inf], empty
+            yield [word for word in map(SlotWord, *row) if word.writing > -torch.inf], empty
 
-    def _extend(self, site: Site, opening: Opening, words: list[Word]) -> None:
+    def _extend(self, part: OpenClause, partial: PartialFill, words: list[SlotWord]) -> None:
         """End the fill with each of the best words, and note those with which it might go on."""
         best = words[: self.effort.words]
-        ended = [self._after(opening, word, word.last) for word in best]
-        if len(opening.ids) + 1 < self.model.config.max_span_words:
+        ended = [self._after(partial, word, word.last) for word in best]
+        if len(partial.ids) + 1 < self.config.max_span_words:
             likely = {word.id: word for word in words if word.opening > LEAST_OPENING}.values()
-            phrases = [self._after(opening, word, word.opening, last=False) for word in likely]
+            phrases = [self._after(partial, word, word.opening, last=False) for word in likely]
             phrases = heapq.nlargest(self.effort.openers, phrases, key=_promise)
-            site.phrases += phrases
-            if not opening.ids and range(*opening.span):
-                site.best_promise = max([site.best_promise, *map(_promise, ended)])
+            part.phrases += phrases
+            if not partial.ids and range(*partial.span):
+                part.best_promise = max([part.best_promise, *map(_promise, ended)])
                 if not self.effort.continuations:
                     ended += self._guesses(phrases, best)
-        old = site.draft.ids[slice(*opening.span)]
-        site.fills += [
+        old = part.draft.ids[slice(*partial.span)]
+        part.fills += [
             Fill(*o.span, o.ids, o.score + sum(o.nearness)) for o in ended if o.ids != old
         ]
 
-    def _guesses(self, phrases: Sequence[Opening], best: Sequence[Word]) -> list[Opening]:
+    def _guesses(
+        self, phrases: Sequence[PartialFill], best: Sequence[SlotWord]
+    ) -> list[PartialFill]:
         """With no further pass: a word that can end the slot may follow an opener too."""
         guess = -self.settings.guess_cost
         return [
@@ -158,22 +153,24 @@ class FillProposer:
             for word in best[:OPENED_WORDS]
         ]
 
-    def _after(self, opening: Opening, word: Word, log_prob: float, last: bool = True) -> Opening:
+    def _after(
+        self, partial: PartialFill, word: SlotWord, log_prob: float, last: bool = True
+    ) -> PartialFill:
         """Only a fill's last word is rewarded for its style, or two would be stacked."""
         writing = word.writing if last else min(word.writing, -self.settings.addition_cost)
-        score = opening.score + self.settings.fit_weight * log_prob + writing
-        nearness = list(map(max, opening.nearness, word.nearness)) if opening.ids else word.nearness
-        return Opening(opening.span, opening.gain, score, (*opening.ids, word.id), nearness)
+        score = partial.score + self.settings.fit_weight * log_prob + writing
+        nearness = list(map(max, partial.nearness, word.nearness)) if partial.ids else word.nearness
+        return PartialFill(partial.span, partial.gain, score, (*partial.ids, word.id), nearness)
 
 
-def _promise(opening: Opening) -> float:
-    return opening.gain + opening.score + sum(opening.nearness)
+def _promise(partial: PartialFill) -> float:
+    return partial.gain + partial.score + sum(partial.nearness)
 
 
-def _next_phrase(site: Site) -> list[Opening]:
-    """The site's most promising unfinished fill, if it is worth a pass."""
-    best = max(site.phrases, key=_promise, default=None)
-    if best is None or _promise(best) < site.best_promise - CONTINUING_MARGIN:
+def _next_phrase(part: OpenClause) -> list[PartialFill]:
+    """The clause's most promising unfinished fill, if it is worth a pass."""
+    best = max(part.phrases, key=_promise, default=None)
+    if best is None or _promise(best) < part.best_promise - CONTINUING_MARGIN:
         return []
-    site.phrases.remove(best)
+    part.phrases.remove(best)
     return [best]

@@ -17,11 +17,9 @@ from ..core.losses import frozen
 from ..core.modeling_word_level import WordLevelModel
 from ..core.rewrites import DecodingOptions
 from ..core.vocabulary import PAD
+from ..text.errors import InputError
 from ..text.words import split_words
-from .backbones_rlm import (
-    load_masked_lm,
-    mean_rows,
-)
+from .backbones_rlm import load_masked_lm, mean_rows
 from .configuration_rlm import RLMConfig
 from .fluency_rlm import FluencyModel
 from .layers_rlm import ContentProjection, InsertionHead, PredictionHead, StyleFusion
@@ -29,6 +27,10 @@ from .objective_rlm import club_bound, insertion_loss, likelihood_loss
 from .paper_decoder_rlm import PaperDecoder
 from .prompts_rlm import SLOT, PromptEncoder
 from .search_decoder_rlm import SearchDecoder
+from .search_scores_rlm import SearchScorer
+from .search_settings_rlm import SearchSettings
+from .slots_rlm import SlotNetwork, SlotReader
+from .word_costs_rlm import WordCosts
 
 
 @dataclass
@@ -105,7 +107,7 @@ class RLMForStyleTransfer(WordLevelModel):
     def forward(
         self,
         input_ids: Tensor,
-        style_ids: Tensor,
+        style_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         labels: Tensor | None = None,
         insertion_labels: Tensor | None = None,
@@ -113,6 +115,7 @@ class RLMForStyleTransfer(WordLevelModel):
         prompted_attention_mask: Tensor | None = None,
         prompted_labels: Tensor | None = None,
         word_ids: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
     ) -> RLMOutput:
         """Predict a word for each `[MASK]`.
 
@@ -125,8 +128,12 @@ class RLMForStyleTransfer(WordLevelModel):
             prompted_labels: (prompts,), the words to reconstruct.
             word_ids: (batch, words), the unmasked sentences. Given them, the losses of the guide
                 and the fluency model are added, for a loop in which they have no stages.
+            token_type_ids: Some tokenizers return them. The encoder reads one segment.
         """
         slots = input_ids == self.config.mask_token_id
+        if style_ids is None and (labels is not None or slots.any()):
+            raise InputError("Masks are filled in a style. Call model(**inputs, style_ids=...).")
+        style_ids = input_ids.new_zeros(len(input_ids)) if style_ids is None else style_ids
         present = torch.ones_like(slots) if attention_mask is None else attention_mask.bool()
         tokens = self.encode(input_ids, attention_mask)
         fused = self.fuse(tokens, style_ids, present, slots)
@@ -199,15 +206,29 @@ class RLMForStyleTransfer(WordLevelModel):
         return self.derived("int8", build) if self.config.int8 else self
 
     def make_decoder(self, options: DecodingOptions) -> PaperDecoder | SearchDecoder:
-        if options.decoding in ("search", "fast"):
-            return SearchDecoder(self, options)
-        return PaperDecoder(self, options, every_word=options.decoding == "paper-every-word")
+        config, assessor, model = self.config, self.assessor(), self.for_decoding()
+        forbidden = ~torch.tensor(self.writable_words(options.raw), device=self.device)
+        forbidden[PAD] = not config.allow_deletion
+        network = SlotNetwork(model.encode, model.fuse, model.predict, model.continues, model.head)
+        # `paper-every-word` visits words that have no style, where the prior would put one in.
+        prior = config.style_prior_weight if options.decoding == "paper" else 0.0
+        reader = SlotReader(network, self.prompt_encoder(), assessor, forbidden, prior)
+        if options.decoding not in ("search", "fast"):
+            return PaperDecoder(reader, assessor, config, options)
+        settings = SearchSettings.of(config.search).for_call(options)
+        # Only the last call's tables are kept, since every strength has its own.
+        known: dict[Any, WordCosts] = self.derived("word costs", dict)
+        key = settings, options.raw, config.marker_threshold, config.keeps_negation
+        if (costs := known.get(key)) is None:
+            known.clear()
+            costs = known[key] = WordCosts(assessor, self.word_vectors(), settings, forbidden)
+        return SearchDecoder(reader, SearchScorer(assessor, self.fluency, costs), config, options)
 
     @torch.no_grad()
     def content_vectors(self, texts: Sequence[str]) -> Tensor:
         """The content embedding c of each text's most stylistic word, with that word masked."""
         prompts = self.prompt_encoder()
-        salience = self.guide.leanings().amax(0).tolist()
+        salience = self.guide.log_odds_against().amax(0).tolist()
         rows = []
         for text in texts:
             words = list(split_words(text, self.config.lowercase)) or [SLOT]

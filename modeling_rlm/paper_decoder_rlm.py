@@ -2,34 +2,28 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from ..core.assessment import Assessor
 from ..core.rewrites import DecodingOptions
 from ..core.word_edits import Rewrite, WordEdit, WordSentence, apply_rewrite, trimmed
+from .configuration_rlm import RLMConfig
 from .slots_rlm import Slot, SlotReader
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
 
 DEFAULT_K = 5
 
 
-class Span(NamedTuple):
+class Filling(NamedTuple):
     words: tuple[str, ...]
     score: float
 
 
 class PaperDecoder:
     def __init__(
-        self, model: "RLMForStyleTransfer", options: DecodingOptions, every_word: bool
+        self, reader: SlotReader, assessor: Assessor, config: RLMConfig, options: DecodingOptions
     ) -> None:
-        self.model = model
-        self.options = options
-        self.every_word = every_word
-        # At a word that has no style, the prior would put one in.
-        prior = 0.0 if every_word else model.config.style_prior_weight
-        self.reader = SlotReader(model, options.raw, prior)
-        self.leanings = model.guide.leanings().tolist()
+        self.reader, self.assessor, self.config, self.options = reader, assessor, config, options
+        self.every_word = options.decoding == "paper-every-word"
 
     def __call__(self, sentences: Sequence[WordSentence]) -> list[list[Rewrite]]:
         visits = [self._visits(sentence) for sentence in sentences]
@@ -55,29 +49,29 @@ class PaperDecoder:
         if self.every_word:
             threshold = -float("inf") if strength >= 0.5 else 4 - 10 * strength
         else:
-            threshold = self.model.config.visit_threshold * 2 ** (3 - 6 * strength)
-        leanings = self.leanings[sentence.target]
-        ids = self.model.vocabulary.encode(sentence.words)
+            threshold = self.config.visit_threshold * 2 ** (3 - 6 * strength)
+        log_odds_against = self.assessor.log_odds_against[sentence.target]
+        ids = self.assessor.vocabulary.encode(sentence.words)
         return [
             index
             for index, word in enumerate(ids)
-            if leanings[word] >= threshold and not sentence.locked[index]
+            if log_odds_against[word] >= threshold and not sentence.locked[index]
         ]
 
-    def _spans(self, slots: Sequence[Slot]) -> list[list[Span]]:
+    def _spans(self, slots: Sequence[Slot]) -> list[list[Filling]]:
         """Eq. 17's first factor: the top K first words, each continued as figure 3(b) shows."""
         first = self.reader.choices(slots, self.options.num_candidates or DEFAULT_K)
-        growing = [(n, Span((), 0.0), choice) for n, row in enumerate(first) for choice in row]
-        results: list[list[Span]] = [[] for _ in slots]
+        growing = [(n, Filling((), 0.0), choice) for n, row in enumerate(first) for choice in row]
+        results: list[list[Filling]] = [[] for _ in slots]
         while growing:
             unfinished = []
             for n, span, choice in growing:
-                span = Span(span.words + choice.words, span.score + choice.log_prob)
-                has_room = len(span.words) < self.model.config.max_span_words
+                span = Filling(span.words + choice.words, span.score + choice.log_prob)
+                has_room = len(span.words) < self.config.max_span_words
                 if has_room and choice.log_continue > choice.log_stop:
-                    unfinished.append((n, Span(span.words, span.score + choice.log_continue)))
+                    unfinished.append((n, Filling(span.words, span.score + choice.log_continue)))
                 else:
-                    results[n].append(Span(span.words, span.score + choice.log_stop))
+                    results[n].append(Filling(span.words, span.score + choice.log_stop))
             following = self.reader.choices(
                 [slots[n].after(span.words) for n, span in unfinished], 1, may_be_empty=False
             )
@@ -85,12 +79,12 @@ class PaperDecoder:
         return results
 
     def _rescored(
-        self, candidates: list[list[Span]], places: Sequence[tuple[WordSentence, int]]
-    ) -> list[list[Span]]:
+        self, candidates: list[list[Filling]], places: Sequence[tuple[WordSentence, int]]
+    ) -> list[list[Filling]]:
         """Eq. 13 and 17: weigh each span by how well it brings back the word that it replaces."""
-        weight = self.model.config.reconstruction_weight
+        weight = self.config.reconstruction_weight
         waiting = [sorted(spans, key=lambda span: span.score) for spans in candidates]
-        results: list[list[Span]] = [[] for _ in candidates]
+        results: list[list[Filling]] = [[] for _ in candidates]
         for spans, done in zip(waiting, results, strict=True):
             if not weight or len(spans) == 1:
                 done += spans
@@ -103,7 +97,7 @@ class PaperDecoder:
                 [s.words[i] for s, i in asked],
             )
             for (n, span), term in zip(turn, terms, strict=True):
-                results[n].append(Span(span.words, span.score + weight * term))
+                results[n].append(Filling(span.words, span.score + weight * term))
                 if self.options.num_rewrites == 1:
                     # The term only lowers a score, so a span that is already behind can't win.
                     waiting[n] = [s for s in waiting[n] if s.score > results[n][-1].score]

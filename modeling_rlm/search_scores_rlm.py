@@ -3,19 +3,16 @@
 import heapq
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import torch
 
-from ..core.assessment import shortfall
+from ..core.assessment import Assessor, shortfall
 from ..core.batching import pad
 from ..core.vocabulary import BOUNDARY, PAD
-from .drafts_rlm import Draft, Fill, Fills, Site
-from .search_settings_rlm import SearchSettings
+from .drafts_rlm import Draft, Fill, Fills, OpenClause
+from .fluency_rlm import FluencyModel
 from .word_costs_rlm import WordCosts
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
 
 FLUENCY_BATCH = 768
 # The most frequent words may well come twice in a sentence.
@@ -29,27 +26,25 @@ class Fluency(NamedTuple):
 
 
 class SearchScorer:
-    def __init__(
-        self, model: "RLMForStyleTransfer", settings: SearchSettings, costs: WordCosts
-    ) -> None:
-        self.model, self.settings, self.costs = model, settings, costs
-        self.assessor = model.assessor()
+    def __init__(self, assessor: Assessor, fluency: FluencyModel, costs: WordCosts) -> None:
+        self.assessor, self.fluency = assessor, fluency
+        self.costs, self.settings = costs, costs.settings
 
     def best_fills(
-        self, sites: Sequence[Site], options: Sequence[Sequence[Fill]], count: int
+        self, parts: Sequence[OpenClause], options: Sequence[Sequence[Fill]], count: int
     ) -> list[list[tuple[float, Fill]]]:
-        """Each site's most promising edits and what they gain, judged by their clause alone."""
+        """Each clause's most promising edits and what they gain, judged by their clause alone."""
         rows, targets = [], []
-        for site, fills in zip(sites, options, strict=True):
-            draft = site.draft
-            rows.append(draft.text(draft.fills, site.clause))
-            rows += [draft.text((*draft.fills, fill), site.clause) for fill in fills]
+        for part, fills in zip(parts, options, strict=True):
+            draft = part.draft
+            rows.append(draft.text(draft.fills, part.span))
+            rows += [draft.text((*draft.fills, fill), part.span) for fill in fills]
             targets += [draft.sentence.target] * (1 + len(fills))
         odds = iter(self.assessor.log_odds(rows, targets))
         settings, results = self.settings, []
-        for site, fills in zip(sites, options, strict=True):
+        for part, fills in zip(parts, options, strict=True):
             # Other clauses share the work of making the sentence's style plain.
-            alone = len(site.draft.clauses) == 1
+            alone = len(part.draft.clauses) == 1
             goal = (
                 settings.sentence_goal + (settings.sentence_goal if alone else settings.clause_goal)
             ) / 2
@@ -98,7 +93,7 @@ class SearchScorer:
         One strong word can win the guide over. The fluency model, asked how much likelier the
         sentence is in the target style than in its old one, weighs every word.
         """
-        settings, config = self.settings, self.model.config
+        settings, config = self.settings, self.assessor.config
         best = [
             (d, f)
             for d in drafts
@@ -118,14 +113,16 @@ class SearchScorer:
 
     def _fluency(self, texts: Sequence[tuple[int, ...]], styles: Sequence[int]) -> list[Fluency]:
         results: list[Fluency] = []
-        device = self.model.device
+        device = self.costs.vectors.device
         for start in range(0, len(texts), FLUENCY_BATCH):
             chunk = range(start, min(start + FLUENCY_BATCH, len(texts)))
             rows = pad([(styles[i], *(texts[i] or [BOUNDARY])) for i in chunk]).to(device)
-            log_probs, ids = self.model.fluency.log_probs(rows[:, 1:], rows[:, 0])
+            log_probs, ids = self.fluency.log_probs(rows[:, 1:], rows[:, 0])
             # A word that is rarer here than anywhere else is the mark of broken grammar.
-            jolts = (log_probs + self.costs.surprisal[ids]).clamp(max=0)
-            excess = log_probs + self.costs.expected[ids] + self.settings.jolt_weight * jolts
+            disfluency = (log_probs + self.costs.surprisal[ids]).clamp(max=0)
+            excess = (
+                log_probs + self.costs.expected[ids] + self.settings.disfluency_weight * disfluency
+            )
             sums = (torch.stack([log_probs, excess], 2) * (ids != PAD).unsqueeze(2)).sum(1)
             results += map(Fluency._make, sums.tolist())
         return results

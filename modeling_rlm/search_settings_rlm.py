@@ -1,9 +1,14 @@
 """How far `search` and `fast` look, and how they weigh what they find."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ..core.rewrites import DecodingOptions
+from ..text.errors import InputError
+
+FORMER_NAMES = {"least_leaning": "least_log_odds", "jolt_weight": "disfluency_weight"}
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,9 @@ FAST = Effort(
 class SearchSettings:
     """In nats, for a strength of 0.5. Tuned on the Yelp dev set."""
 
-    # Where to look: at words that lean this far from the target, in clauses under these log-odds.
+    # Where to look: at words with these log-odds of another style, in clauses under `open_below`.
     longest_span: int = 3
-    least_leaning: float = 0.4
+    least_log_odds: float = 0.4
     open_below: float = -0.5
 
     # The log-odds of the target style beyond which little more is gained, and what each one short
@@ -78,7 +83,7 @@ class SearchSettings:
     """Offsets a language model's taste for short sentences."""
     rarity: float = 0.0
     """How far that bonus follows a word's rarity."""
-    jolt_weight: float = 0.7
+    disfluency_weight: float = 0.7
     fit_weight: float = 1.6
     """Of the RLM's log-probability."""
     nearness_weight: float = 2.0
@@ -99,6 +104,14 @@ class SearchSettings:
     unread_fit: float = -3.0
     guess_cost: float = 0.0
     gap_doubt: float = 6.0
+
+    @classmethod
+    def of(cls, changes: Mapping[str, Any]) -> "SearchSettings":
+        changes = {FORMER_NAMES.get(name, name): value for name, value in changes.items()}
+        known = [setting.name for setting in dataclasses.fields(cls)]
+        if unknown := sorted(set(changes) - set(known)):
+            raise InputError(f"search has no setting {unknown[0]!r}. It has {', '.join(known)}.")
+        return cls(**changes)
 
     def for_call(self, options: DecodingOptions) -> "SearchSettings":
         """Strength scales what style is worth against everything else."""

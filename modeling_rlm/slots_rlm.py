@@ -1,18 +1,16 @@
 """Asking the model about masked slots, in batches: what the decoders are built from."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..core.assessment import Assessor
 from ..core.batching import each_unpadded, map_unpadded
 from ..core.vocabulary import PAD
-from .prompts_rlm import SLOT
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
+from .prompts_rlm import SLOT, PromptEncoder
 
 
 class Slot(NamedTuple):
@@ -40,34 +38,47 @@ class Choice(NamedTuple):
     log_continue: float
 
 
+class SlotNetwork(NamedTuple):
+    """The RLM's functions of these names, ready for decoding."""
+
+    encode: Callable[[Tensor], Tensor]
+    fuse: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+    predict: Callable[[Tensor, Tensor], Tensor]
+    continues: Callable[[Tensor, Tensor], Tensor]
+    head: Callable[[Tensor], Tensor]
+
+
 class SlotReader:
     def __init__(
-        self, model: "RLMForStyleTransfer", punctuation: bool, style_prior: float = 0.0
+        self,
+        network: SlotNetwork,
+        prompts: PromptEncoder,
+        assessor: Assessor,
+        forbidden: Tensor,
+        style_prior: float,
     ) -> None:
-        self.model = model.for_decoding()
-        self.prompts = model.prompt_encoder()
-        allowed = torch.tensor(model.vocabulary.is_plain, device=model.device)
-        if punctuation:
-            allowed |= torch.tensor(model.vocabulary.is_punctuation, device=model.device)
-        allowed[PAD] = model.config.allow_deletion
-        self.forbidden = ~allowed
-        self.prior = -style_prior * model.guide.leanings().clamp(-3, 3) if style_prior else None
+        """`forbidden` marks the words that are never written."""
+        self.network, self.prompts, self.forbidden = network, prompts, forbidden
+        self.vocabulary, self.device = assessor.vocabulary, forbidden.device
+        self.prior = (
+            -style_prior * assessor.guide.log_odds_against().clamp(-3, 3) if style_prior else None
+        )
 
     def fuse(self, rows: Sequence[tuple[int, ...]]) -> Tensor:
         """Eq. 9: the fused embedding of every mask, in order. A row is a style, then token ids."""
-        model, mask = self.model, self.prompts.mask
+        network, mask = self.network, self.prompts.mask
 
         def fuse(batch: Tensor) -> Sequence[Tensor]:
             ids = batch[:, 1:]
             slots = ids == mask
-            fused = model.fuse(model.encode(ids), batch[:, 0], torch.ones_like(slots), slots)
+            fused = network.fuse(network.encode(ids), batch[:, 0], torch.ones_like(slots), slots)
             return fused.split(slots.sum(1).tolist())
 
-        return torch.cat(each_unpadded(fuse, rows, model.device))
+        return torch.cat(each_unpadded(fuse, rows, self.device))
 
     def log_probs(self, fused: Tensor, styles: Tensor) -> Tensor:
         """Eq. 10: (slots, words)."""
-        logits = self.model.predict(fused, styles).float()
+        logits = self.network.predict(fused, styles).float()
         return (logits if self.prior is None else logits + self.prior[styles]).log_softmax(1)
 
     def choices(
@@ -84,12 +95,12 @@ class SlotReader:
         if not may_be_empty:
             ranking[:, PAD] = -torch.inf
         best = ranking.topk(min(count, ranking.shape[1]))
-        odds = self.model.continues(fused.unsqueeze(1), best.indices).float()
+        odds = self.network.continues(fused.unsqueeze(1), best.indices).float()
         odds = odds.masked_fill(best.indices == PAD, -torch.inf)
         figures = torch.stack(
             [best.values, functional.logsigmoid(-odds), functional.logsigmoid(odds)], 2
         )
-        names = self.model.config.words
+        names = self.vocabulary.words
         return [
             [
                 Choice(() if word == PAD else (names[word],), *values)
@@ -105,10 +116,10 @@ class SlotReader:
         """Eq. 11 and 12: log P of each slot's original word, given a candidate as the prompt."""
         if not slots:
             return []
-        model = self.model
+        network = self.network
         rows = [self.prompts(s.words, prompt) for s, prompt in zip(slots, prompts, strict=True)]
         content = map_unpadded(
-            lambda ids: model.encode(ids)[ids == self.prompts.mask], rows, model.device
+            lambda ids: network.encode(ids)[ids == self.prompts.mask], rows, self.device
         )
-        log_probs = model.head(content).float().log_softmax(1)
-        return log_probs[range(len(rows)), list(model.vocabulary.encode(originals))].tolist()
+        log_probs = network.head(content).float().log_softmax(1)
+        return log_probs[range(len(rows)), list(self.vocabulary.encode(originals))].tolist()

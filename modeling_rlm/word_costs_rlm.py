@@ -3,22 +3,19 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from ..core.vocabulary import BOUNDARY, UNKNOWN
-from .drafts_rlm import Draft, Fill, Span
+from ..core.assessment import Assessor
+from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
+from .drafts_rlm import Draft, Fill, Range
 from .search_settings_rlm import SearchSettings
-
-if TYPE_CHECKING:
-    from .modeling_rlm import RLMForStyleTransfer
 
 # Words with a higher cosine than this are no better stand-ins for each other.
 NEAREST = 0.6
 # The log-odds from which a word is all style.
-FULL_LEANING = 2.5
+FULL_LOG_ODDS = 2.5
 # The surprisal of a function word, which says next to nothing by itself.
 EMPTY_WORD = 3.5
 TURNING_WORDS = 12
@@ -44,25 +41,39 @@ class WordCosts:
     """Tables of (target styles, words)."""
 
     def __init__(
-        self, model: "RLMForStyleTransfer", settings: SearchSettings, allowed: Tensor
+        self, assessor: Assessor, vectors: Tensor, settings: SearchSettings, forbidden: Tensor
     ) -> None:
-        self.settings = settings
-        self.vectors = model.word_vectors()
-        self.relatives = model.derived("relatives", lambda: relatives(model.config.words))
-        leanings, log_frequency = model.guide.leanings(), model.guide.log_frequency.float()
+        """`vectors` has a row of unit length for each word."""
+        self.settings, self.vectors = settings, vectors
+        config, guide, vocabulary = assessor.config, assessor.guide, assessor.vocabulary
+        self.relatives = relatives(config.words)
+        # Joining two clauses would hide one from the guide, and a new one would say something new.
+        allowed = ~forbidden
+        allowed[[PAD, *vocabulary.encode(w for w in config.clause_words if w in vocabulary)]] = (
+            False
+        )
+        log_odds_against, log_frequency = guide.log_odds_against(), guide.log_frequency.float()
         self.surprisal = surprisal = -log_frequency.exp().mean(1).log()
         surprisal[BOUNDARY] = surprisal.min()
         # In a tiny vocabulary, every word is frequent.
         meaning = (surprisal - min(EMPTY_WORD, 0.45 * math.log(len(surprisal)))).clamp(min=0)
         meaning[UNKNOWN] = meaning.max()
-        against, towards = ((sign * leanings / FULL_LEANING).clamp(0, 1) for sign in (1, -1))
-        residue = settings.residue_weight * (leanings - model.config.marker_threshold).clamp(min=0)
+        against, towards = (
+            (sign * log_odds_against / FULL_LOG_ODDS).clamp(0, 1) for sign in (1, -1)
+        )
+        residue = settings.residue_weight * (log_odds_against - config.marker_threshold).clamp(
+            min=0
+        )
 
-        self.stakes = settings.meaning_cost * meaning * (1 - settings.style_discount * against)
+        self.meaning_loss = (
+            settings.meaning_cost * meaning * (1 - settings.style_discount * against)
+        )
         """What is lost with a word, and won back as far as a near one takes its place."""
-        self.removing: list[list[float]] = (residue - settings.removal_cost - self.stakes).tolist()
+        self.removing: list[list[float]] = (
+            residue - settings.removal_cost - self.meaning_loss
+        ).tolist()
         invention = settings.invention_cost * meaning * (1 - towards)
-        preference = settings.style_preference * FULL_LEANING * (towards - against)
+        preference = settings.style_preference * FULL_LOG_ODDS * (towards - against)
         writing = preference - residue - invention - settings.addition_cost
         self.writing = writing.masked_fill(~allowed, -torch.inf)
         self.expected = settings.word_bonus + settings.rarity * (surprisal - EMPTY_WORD)
@@ -71,7 +82,7 @@ class WordCosts:
         self.turning = usefulness.topk(min(TURNING_WORDS, len(allowed))).indices
         """The words that most often carry each style, like "not"."""
 
-    def removal(self, draft: Draft, span: Span) -> Fill:
+    def removal(self, draft: Draft, span: Range) -> Fill:
         table = self.removing[draft.sentence.target]
         score = sum(table[word] for word in draft.ids[slice(*span)])
         return Fill(*span, (), score - self.settings.edit_cost)

@@ -16,7 +16,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Draft:
+class Version:
     """One version of a text, as far as its sentences have come back."""
 
     edits: list[Edit] = field(default_factory=list)
@@ -30,32 +30,32 @@ class Draft:
         self.failed |= outcome.assessment.needs_change
 
 
-class Document:
+class TextResult:
     """A text on its way through the pipeline. A missing value has the text None."""
 
-    def __init__(self, text: str | None, target_style: str | None, versions: int) -> None:
+    def __init__(self, text: str | None, target_style: str | None, count: int) -> None:
         self.text, self.target_style = text, target_style
-        self.drafts = [Draft() for _ in range(versions)]
+        self.versions = [Version() for _ in range(count)]
 
     def add(self, outcomes: Sequence[Outcome], start: int) -> None:
         """Version k takes each sentence's k-th best rewrite, or its best if it has fewer."""
-        for rank, draft in enumerate(self.drafts):
-            draft.add(outcomes[rank if rank < len(outcomes) else 0], start)
+        for rank, version in enumerate(self.versions):
+            version.add(outcomes[rank if rank < len(outcomes) else 0], start)
 
     def results(self) -> list[dict[str, Any]]:
         """The distinct versions, best first."""
         distinct: dict[str | None, dict[str, Any]] = {}
-        for draft in self.drafts:
-            result = self._result(draft)
+        for version in self.versions:
+            result = self._result(version)
             distinct.setdefault(result["generated_text"], result)
         return list(distinct.values())
 
-    def _result(self, draft: Draft) -> dict[str, Any]:
-        status = "failed" if draft.failed else "rewritten" if draft.edits else "unchanged"
+    def _result(self, version: Version) -> dict[str, Any]:
+        status = "failed" if version.failed else "rewritten" if version.edits else "unchanged"
         return {
-            "generated_text": None if self.text is None else apply_edits(self.text, draft.edits),
+            "generated_text": None if self.text is None else apply_edits(self.text, version.edits),
             "target_style": self.target_style,
             "status": None if self.text is None else status,
-            "style_score": None if self.text is None else round(draft.score, 4),
-            "edits": draft.edits,
+            "style_score": None if self.text is None else round(version.score, 4),
+            "edits": version.edits,
         }

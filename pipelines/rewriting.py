@@ -66,6 +66,6 @@ def _acceptable(
             text = apply_edits(sentence.text, candidate.edits)
         else:
             candidate = candidate._replace(edits=())
-        if len(kept) < count and (raw or keeps_protected(sentence, text, candidate.may_edit)):
+        if len(kept) < count and (raw or keeps_protected(sentence, text)):
             kept.setdefault(text, candidate)
     return kept

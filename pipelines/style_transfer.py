@@ -14,7 +14,7 @@ from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import Request
 from ..text.errors import InputError, InputTypeError
 from .call_options import CallOptions
-from .results import Document, Outcome
+from .results import Outcome, TextResult
 from .rewriting import rewrite
 
 MAX_CHARACTERS = 2_000_000
@@ -41,6 +41,8 @@ class TextStyleTransferPipeline(Pipeline):
     _load_video_processor: Any = False
 
     def __init__(self, model: StyleTransferModel, tokenizer: Any = None, **kwargs: Any) -> None:
+        if hasattr(model, "merge_and_unload"):
+            raise InputError("PEFT's adapters have to be merged. Pass model.merge_and_unload().")
         if not isinstance(model, StyleTransferModel):
             raise InputError(
                 f"A {type(model).__name__} can't transfer style. Use a model that `restyle train` "
@@ -85,8 +87,8 @@ class TextStyleTransferPipeline(Pipeline):
     def _stream(self, items: Iterable[Any], options: CallOptions) -> Iterator[dict[str, Any]]:
         """Decode a window of sentences at a time, so that memory doesn't grow with the input."""
         size = BATCHES_READ_AHEAD * options.batch_size
-        window: list[tuple[Document, Request]] = []
-        read: deque[Document] = deque()
+        window: list[tuple[TextResult, Request]] = []
+        read: deque[TextResult] = deque()
 
         def flush() -> Iterator[dict[str, Any]]:
             outcomes = self._forward([request for _, request in window], options)
@@ -109,7 +111,7 @@ class TextStyleTransferPipeline(Pipeline):
 
     def preprocess(  # type: ignore[override]
         self, item: Any, options: CallOptions
-    ) -> tuple[Document, Iterable[Request]]:
+    ) -> tuple[TextResult, Iterable[Request]]:
         text, style = item, options.target_style
         if isinstance(item, Mapping):
             if "text" not in item:
@@ -118,7 +120,7 @@ class TextStyleTransferPipeline(Pipeline):
             style = style if _is_missing(item.get("target_style")) else item["target_style"]
         versions = options.num_alternatives or 1
         if _is_missing(text):
-            return Document(None, style, versions), ()
+            return TextResult(None, style, versions), ()
         if not isinstance(text, str):
             raise InputTypeError(
                 f"Expected a text, but got the {type(text).__name__} {text!r:.40}. Convert it to "
@@ -130,7 +132,7 @@ class TextStyleTransferPipeline(Pipeline):
                 "it as a list of chapters or paragraphs."
             )
         target = self.model.config.target_index(style)
-        document = Document(str(text), style, versions)
+        document = TextResult(str(text), style, versions)
         sentences = self.model.read(str(text), options.protect, options.allow, options.raw)
         return document, (Request(sentence, target) for sentence in sentences)
 
@@ -142,7 +144,7 @@ class TextStyleTransferPipeline(Pipeline):
             return rewrite(self.model, requests, options)
 
     def postprocess(  # type: ignore[override]
-        self, document: Document, options: CallOptions
+        self, document: TextResult, options: CallOptions
     ) -> dict[str, Any]:
         results = document.results()
         if options.num_alternatives is None:

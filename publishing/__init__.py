@@ -1,1 +1,1 @@
-"""Model cards."""
+"""Model cards, the code that travels with a model, and uploads."""

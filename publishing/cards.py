@@ -11,6 +11,8 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment, StrictUndefined
 
+from .metadata import dataset_type
+
 _MODEL_ARGUMENT = re.compile(
     r'(pipeline\("style-transfer", model=)(?:"(?:[^"\\]|\\.)*"|[\w.]+\("[\w-]+"\))'
 )
@@ -47,7 +49,7 @@ def model_card(model: Any, name: str, summary: TrainingSummary | None = None) ->
         EvalResult(
             task_type="text-generation",
             task_name="Text style transfer",
-            dataset_type=summary.data,
+            dataset_type=dataset_type(summary.data),
             dataset_name=summary.data,
             dataset_split="dev",
             metric_type=column.lower(),
@@ -61,6 +63,7 @@ def model_card(model: Any, name: str, summary: TrainingSummary | None = None) ->
         library_name="transformers",
         base_model=model.backbone_name(),
         license=config.license or "unknown",
+        license_name=config.license_name if config.license == "other" else None,
         tags=["restyle", "style-transfer"],
         model_name=name if results else None,
         eval_results=results or None,

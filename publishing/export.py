@@ -10,19 +10,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..core.checkpoints import CARD_NAME
-from ..pipelines.registration import ARCHITECTURES, TASK
-from ..pipelines.style_transfer import TextStyleTransferPipeline
-from .cards import model_card
-
 ENTRY = "restyle_entry"
 _RELATIVE_IMPORT = re.compile(r"^( *from )(\.+[\w.]+)(?= import )", re.MULTILINE)
 
 
-def add_code_and_card(model: Any, folder: Path) -> None:
-    # A user's subclass isn't ours to copy; its weights load into the class that it extends.
-    architecture: Any = next(kind for kind in ARCHITECTURES.values() if isinstance(model, kind))
-    classes = [architecture.config_class, architecture, TextStyleTransferPipeline]
+def add_code(folder: Path, architecture: Any, pipeline: type, task: str) -> None:
+    classes = [architecture.config_class, architecture, pipeline]
     sources = flat_sources([kind.__module__ for kind in classes])
     # Naming every module here makes Transformers copy them all, however deep it looks.
     sources[ENTRY] = (
@@ -35,11 +28,9 @@ def add_code_and_card(model: Any, folder: Path) -> None:
     config_name, model_name, pipeline_name = (f"{ENTRY}.{kind.__name__}" for kind in classes)
     config = json.loads((folder / "config.json").read_text(encoding="utf-8")) | {
         "auto_map": {"AutoConfig": config_name, "AutoModel": model_name},
-        "custom_pipelines": {TASK: {"impl": pipeline_name, "pt": ["AutoModel"], "type": "text"}},
+        "custom_pipelines": {task: {"impl": pipeline_name, "pt": ["AutoModel"], "type": "text"}},
     }
     (folder / "config.json").write_text(json.dumps(config, indent=2, sort_keys=True) + "\n")
-    card = model.card or model_card(model, folder.resolve().name)
-    (folder / CARD_NAME).write_text(card, encoding="utf-8", errors="replace")
 
 
 def flat_sources(roots: list[str]) -> dict[str, str]:

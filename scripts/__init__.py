@@ -1,1 +1,1 @@
-"""One thin module per command."""
+"""The commands. Each imports torch and the models only in `run`, so that `--help` is quick."""

@@ -4,12 +4,13 @@ import argparse
 import os
 from importlib.util import find_spec
 
+from ..pretrained import DEFAULT_MODEL
 from ..text.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", default="sentiment", help="a bundled name, folder or Hub id (%(default)s)")
+    add("--model", default=DEFAULT_MODEL, help="a bundled name, folder or Hub id (%(default)s)")
     add("--port", type=int, help="default: the first free one from 7860")
     add("--device", help="such as cpu or cuda:0")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from html import escape
+from itertools import pairwise
 from typing import Any
 
 import gradio as gr
@@ -11,22 +12,28 @@ import gradio as gr
 from ..corpora.sources import Result
 from ..pipelines.loading import load_pipeline
 from ..pretrained import bundled_names
+from ..text.edits import apply_edits
 from ..text.errors import InputError
+from ..text.sentences import read_sentences
 from .display import changes, versions
 
-_ALTERNATIVES = 4
+_ALTERNATIVES = 3
+# Requests take turns, and one can't be stopped, so none may take long.
+_MOST_CHARACTERS = 3000
 _EXAMPLE = "The soup was AWFUL, and the waiter was rude. We came on 3/4 with @sam."
 _TAGS = {"removed": "del", "added": "ins"}
 _MEANINGS = {
-    "rewritten": "Rewritten.",
-    "unchanged": "Unchanged.",
-    "failed": "Failed: some of it is still in another style.",
+    "rewritten": "<b>Rewritten.</b>",
+    "unchanged": "<b>Unchanged.</b> The model found nothing to change.",
+    "failed": "<b>Failed.</b> Some of it is still in another style, or may say something else.",
 }
 _CSS = """
 .restyled { white-space: pre-wrap; overflow-wrap: anywhere; font-size: 1.1em; line-height: 1.7 }
 .restyled del, .restyled ins { padding: 0.1em 0.2em; border-radius: 0.2em }
-.restyled del { background: #ffd7d5; color: #82071e }
-.restyled ins { background: #c8f2d2; color: #044f1e }
+.restyled del, .status.failed { background: #ffd7d5; color: #82071e }
+.restyled ins, .status.rewritten { background: #c8f2d2; color: #044f1e }
+.status { padding: 0.6em 0.8em; border: 2px solid; border-radius: 0.4em; font-size: 1.1em }
+.status b { color: inherit }
 """
 
 
@@ -45,38 +52,52 @@ def build_page(model: str, device: str | None = None) -> gr.Blocks:
         with _shown_to_user():
             return gr.update(**style_choices(name, current))
 
-    def rewrite(text: str, name: str, style: str, strength: float) -> tuple[str, str, str]:
+    def rewrite(text: str, name: str, style: str, strength: float) -> list[Any]:
+        if hint := _hint(text or "", strength):
+            return [_status("hint", hint), "", "", *_boxes([])]
         with _shown_to_user():
+            # The style may still be one of the model that was chosen before.
+            style = style_choices(name, style)["value"]
             result = pipeline(name)(
-                text or "", target_style=style, strength=strength, num_alternatives=_ALTERNATIVES
+                text, target_style=style, strength=strength, num_alternatives=_ALTERNATIVES + 1
             )
-        others = "".join(f"<li>{_marked(other)}</li>" for other in versions(result)[1:])
-        return (
+        score = f" Score for {escape(style)}: {result['style_score']:.2f}"
+        return [
+            _status(result["status"], _MEANINGS[result["status"]] + score),
             result["generated_text"],
             f"<h3>Edits</h3>{_marked(result)}",
-            "<h3>Alternatives</h3>" + (f"<ol>{others}</ol>" if others else "<p>None found.</p>"),
-        )
+            *_boxes(
+                [(_differing(text, result, one), one["status"]) for one in versions(result)[1:]]
+            ),
+        ]
 
-    first_styles = style_choices(model)  # A wrong name fails here, before anything is served.
+    first_styles = style_choices(model, "positive")  # A wrong name fails before anything is served.
     with gr.Blocks(title="restyle", analytics_enabled=False) as page:
         gr.Markdown("# restyle\nChange a text's style, and leave everything else alone.")
         with gr.Row():
             with gr.Column():
                 text = gr.Textbox(_EXAMPLE, label="Text", lines=4)
                 names = list(dict.fromkeys([model, *bundled_names()]))
-                name = gr.Dropdown(names, value=model, label="Model", filterable=False)
+                name = gr.Radio(names, value=model, label="Model")
                 style = gr.Radio(**first_styles, label="Target style")
                 strength = gr.Slider(0, 1, 0.5, step=0.05, label="Strength")
                 button = gr.Button("Rewrite", variant="primary")
             with gr.Column():
-                output = gr.Textbox(
-                    label="Result", lines=4, interactive=False, buttons=["copy"], elem_id="result"
-                )
-                edits = gr.HTML(elem_id="edits")
-                alternatives = gr.HTML(elem_id="alternatives")
-        name.change(change_model, [name, style], style)
-        inputs, outputs = [text, name, style, strength], [output, edits, alternatives]
-        gr.on([button.click, text.submit], rewrite, inputs, outputs)
+                copyable: dict[str, Any] = {"interactive": False, "buttons": ["copy"]}
+                outputs = [
+                    gr.HTML(elem_id="status"),
+                    gr.Textbox(label="Result", lines=4, elem_id="result", **copyable),
+                    gr.HTML(elem_id="edits"),
+                    *(
+                        gr.Textbox(visible=False, elem_classes="alternative", **copyable)
+                        for _ in range(_ALTERNATIVES)
+                    ),
+                ]
+        # Gradio would refuse a style of the model before, so these two skip its checks.
+        in_turn: dict[str, Any] = {"concurrency_id": "model", "trigger_mode": "always_last"}
+        name.change(change_model, [name, style], style, preprocess=False, **in_turn)
+        inputs = [text, name, style, strength]
+        gr.on([button.click, text.submit], rewrite, inputs, outputs, preprocess=False, **in_turn)
     return page
 
 
@@ -117,7 +138,40 @@ def _marked(result: Result) -> str:
         for text, change in changes(result)
         if text
     ]
-    verdict = _MEANINGS[result["status"]]
-    if result["style_score"] is not None:
-        verdict += f" Score for {escape(result['target_style'])}: {result['style_score']:.2f}"
-    return f'<div class="restyled" dir="auto">{"".join(parts)}</div><small>{verdict}</small>'
+    return f'<div class="restyled" dir="auto">{"".join(parts)}</div>'
+
+
+def _hint(text: str, strength: float) -> str | None:
+    if not text.strip():
+        return "Type or paste some text to rewrite."
+    if len(text) > _MOST_CHARACTERS:
+        return (
+            f"This page takes up to {_MOST_CHARACTERS:,} characters, and the text has "
+            f"{len(text):,}. Shorten it, or rewrite it as a file with restyle transfer."
+        )
+    return None if strength else "At strength 0 nothing is changed. Raise it to allow edits."
+
+
+def _status(kind: str, html: str) -> str:
+    return f'<div class="status {kind}" role="status">{html}</div>'
+
+
+def _differing(text: str, result: Result, other: Result) -> str:
+    """The sentences of an alternative that aren't as the result has them, a line each."""
+    starts, lines = [0, *(sentence.start for sentence in read_sentences(text))], []
+    for start, end in pairwise([0, *starts[2:], len(text) + 1]):
+        first, second = (
+            [edit for edit in one["edits"] if start <= edit["start"] < end]
+            for one in (result, other)
+        )
+        if first != second:
+            lines.append(apply_edits(text[:end], second)[start:].strip())
+    return "\n".join(lines)
+
+
+def _boxes(alternatives: list[tuple[str, str]]) -> list[Any]:
+    shown = [
+        gr.update(value=text, label=f"Alternative {number} ({status})", visible=True)
+        for number, (text, status) in enumerate(alternatives, 1)
+    ]
+    return shown + [gr.update(value="", visible=False)] * (_ALTERNATIVES - len(shown))

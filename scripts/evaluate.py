@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..corpora.destinations import refuse_read_only
 from ..metrics.examples import check_styles, read_examples, read_parallel
 from ..metrics.settings import EXTRAS, Settings
 from ..metrics.systems import generate, name_systems, save_results, saved_paths
-from ..pipelines.loading import load_pipeline
 from ..text.errors import InputError
 from .options import add_call_options, add_layout_options, call_options
 
@@ -72,6 +72,7 @@ def run(args: argparse.Namespace) -> None:
     from ..metrics.report import render_report
     from ..metrics.scorer import Scorer, check_names
     from ..metrics.tables import format_tables
+    from ..pipelines.loading import load_pipeline
 
     check_names(names, args.baseline)
     with _progress_on_stderr():
@@ -130,6 +131,7 @@ def _check_destinations(args: argparse.Namespace, models: list[str]) -> None:
     for path in paths:
         if path.is_dir():
             raise InputError(f"{path} is a folder; name a file to write")
+        refuse_read_only(path)
         if path.exists() and any(map(path.samefile, inputs)):
             raise InputError(f"{path} is also an input; write to another place")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -50,6 +50,7 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
         metavar="REGEX",
         help="never edit what this matches; repeatable",
     )
+    add("--allow", action="append", metavar="TEXT", help="protect this, and don't count it")
     add("--num-alternatives", type=int, metavar="N", help="also give up to N distinct rewrites")
     add("--raw", action="store_true", default=None, help="no splitting, protection or repair")
     add("--batch-size", type=int, metavar="N", help="sentences decoded together")
@@ -64,6 +65,7 @@ def call_options(args: argparse.Namespace) -> dict[str, Any]:
         "num_candidates",
         "strength",
         "protect",
+        "allow",
         "num_alternatives",
         "raw",
         "batch_size",

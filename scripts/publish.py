@@ -2,9 +2,6 @@
 
 import argparse
 
-from ..pipelines.loading import load_model
-from ..publishing.upload import publish, staged
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -15,9 +12,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..core.model_folders import CARD_NAME
+    from ..pipelines.loading import load_model
+    from ..publishing.metadata import check_card
+    from ..publishing.upload import publish, staged
+
     model = load_model(args.model)
     if args.dry_run:
         with staged(model, args.repo_id) as files:
+            check_card(files[0].with_name(CARD_NAME).read_text("utf-8"))
             for file in files:
                 print(f"{file.stat().st_size:>13,}  {file.name}")
     else:

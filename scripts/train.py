@@ -5,7 +5,6 @@ import json
 import os
 from typing import Any
 
-from ..training.train import train
 from .options import add_layout_options
 
 
@@ -30,13 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--text-column", metavar="NAME", help="where it isn't obvious")
     add("--style-column", metavar="NAME", help="where it isn't obvious")
+    add(
+        "--pair-columns",
+        **many,
+        metavar="NAME",
+        help="two or more, each a style, in a table of pairs",
+    )
     add("--pairs", **many, metavar="FILE", help="rows of text, target_style and references")
+    add("--plain", **many, metavar="FILE", help="text files of what must be left alone")
     add("--raw", action="store_true", help="case and punctuation are part of the styles")
     add("--encoding", help="of the files, where it can't be told")
     add_layout_options(parser, "the table")
 
     add = parser.add_argument_group("model").add_argument
-    add("--arch", help="rlm (the default), backinfer or rewriter")
+    add("--arch", help="rewriter (the default for pairs), rlm (for other data) or backinfer")
     add("--backbone", metavar="M", help="the pretrained model to start from: a Hub id or folder")
     add("--from", dest="start_from", metavar="M", help="continue from this model")
     add("--target-styles", **many, metavar="STYLE", help="refuse to rewrite into any other")
@@ -52,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("what is saved").add_argument
     add("--license", metavar="ID", help="for the card, such as mit or cc-by-4.0")
+    add("--license-name", metavar="NAME", help="with --license other")
     add("--terms", **many, metavar="TEXT", help="conditions that come with the data, for the card")
     add("--card-examples", type=int, default=0, metavar="N", help="quote N rewrites of your data")
     add("--compact", action="store_true", help="save only what differs from the public backbone")
@@ -59,6 +66,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..training.train import train
+
     options: dict[str, Any] = vars(args) | {"settings": dict(args.settings)}
     del options["command"]
     train(options.pop("data"), options.pop("output"), **options)

@@ -6,19 +6,17 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from ..pipelines.loading import load_pipeline
+from ..pretrained import DEFAULT_MODEL
 from ..text.errors import InputError
 from . import display
 from .options import add_call_options, add_layout_options, call_options
-from .sharing import SharedPipeline, is_shared
 from .transfer_inputs import FORMATS, TABLE_FLAGS, refuse_flags
-from .transfer_job import transfer_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", nargs="?", metavar="TEXT", help="what to rewrite (default: --input, or stdin)")
-    add("--model", default="sentiment", help="a bundled name, folder or Hub id (%(default)s)")
+    add("--model", default=DEFAULT_MODEL, help="a bundled name, folder or Hub id (%(default)s)")
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--to", metavar="STYLE", help="the target style")
     add("--to-column", metavar="NAME", help="the column with each row's target style")
@@ -37,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .sharing import SharedPipeline, is_shared
+    from .transfer_job import transfer_file
+
     if args.text is not None:
         if os.environ.get("RANK", "0") != "0":
             return
@@ -54,6 +55,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _transfer_text(args: argparse.Namespace) -> Counter[str | None]:
+    from ..pipelines.loading import load_pipeline
+
     refuse_flags(args, ["input", "output", "format", "encoding", *TABLE_FLAGS], "a TEXT argument")
     if _names_a_file(args.text):
         display.report("TEXT is the text itself. To rewrite the file of that name, use --input.")

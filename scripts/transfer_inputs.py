@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple, cast
 
+from ..corpora.destinations import refuse_read_only
 from ..corpora.documents import DOCUMENT_FORMATS, Document, Unit
 from ..corpora.sources import Source
 from ..corpora.table_base import Layout, MissingColumnError, fold
@@ -68,8 +69,8 @@ def open_input(args: argparse.Namespace, limit: int) -> Iterator[Input]:
         _check_output_path(output_path(args), stream)
         kind = _stated_format(args, given)
         path = given if given and given.is_file() else None
-        if path is None and (kind not in _DOCUMENTS or output_path(args)):
-            # Tables are read more than once, and resuming has to recognise the whole input.
+        if path is None and (kind != "text" or output_path(args)):
+            # Tables and Markdown are read more than once, and resuming needs the whole input.
             path = Path(stack.enter_context(TemporaryDirectory())) / "input"
             with path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
@@ -127,6 +128,8 @@ def _check_output_path(output: Path | None, stream: IO[Any]) -> None:
         raise InputError(f"{output} is a folder; --output takes a file")
     if output and not output.parent.is_dir():
         raise InputError(f"the folder {output.parent} doesn't exist; create it first")
+    if output:
+        refuse_read_only(output)
     # Comparing open files also catches links and the shell's redirections.
     with suppress(OSError):
         read = os.fstat(stream.fileno())
@@ -143,6 +146,12 @@ def _check_output_format(args: argparse.Namespace, kind: str) -> None:
     same_name = output and args.input and output.suffix == args.input.suffix and not args.json
     if named not in (None, written) and not textual and not same_name:
         raise InputError(f"the output will be {written}, not {named}; change {output}'s extension")
+    endings = {path.suffix.lower() for path in (args.input, output) if path}
+    if endings == {".xlsx", ".xlsm"}:
+        raise InputError(
+            f"Excel won't open a workbook whose extension is wrong about its macros; give {output} "
+            f"the extension {args.input.suffix}"
+        )
     if args.json or (args.diff and not output):
         return
     if kind in _DOCUMENTS and args.num_alternatives and not args.diff:

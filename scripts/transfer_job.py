@@ -16,7 +16,7 @@ from transformers.utils import cached_file
 
 from ..corpora.resuming import Journal, resumable_output
 from ..corpora.sources import Result, Text
-from ..corpora.table_base import fold
+from ..corpora.table_base import style_key
 from ..pipelines.loading import load_pipeline
 from ..pipelines.style_transfer import MAX_CHARACTERS
 from ..text.errors import InputError
@@ -38,6 +38,8 @@ class _Job:
         self._styles: list[str] = pipe.model.config.styles
         self._targets: list[str] = pipe.model.config.targets
         self._options = call_options(args) | ({} if args.to is None else {"target_style": args.to})
+        if links := opened.source.protected():
+            self._options["protect"] = [*self._options.get("protect", []), *links]
         self._statuses: Counter[str | None] = Counter()
 
     def run(self) -> Counter[str | None]:
@@ -96,7 +98,7 @@ class _Job:
     def _style(self, text: Text) -> str | None:
         """The model's name for the style that a text is to get, if it has that style."""
         target = self._args.to or text.target or ""
-        alike = (style for style in self._styles if fold(style) == fold(target))
+        alike = (style for style in self._styles if style_key(style) == style_key(target))
         return target if target in self._styles else next(alike, None)
 
     def _request(self, text: Text) -> dict[str, str | None]:

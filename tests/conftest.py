@@ -2,6 +2,7 @@ import os
 
 import pytest
 import toy
+import toy_pairs
 from hypothesis import settings
 from transformers import pipeline
 
@@ -41,8 +42,30 @@ def pipe(tiny_model_dir):
 
 
 @pytest.fixture(scope="session")
-def settings_for(tiny_settings):
-    return {"rlm": tiny_settings, "backinfer": toy.SMALL_BACKINFER | toy.FAST_BACKINFER}
+def settings_for(tiny_settings, tmp_path_factory):
+    bart = toy_pairs.write_backbone(tmp_path_factory.mktemp("bart"))
+    return {
+        "rlm": tiny_settings,
+        "backinfer": toy.SMALL_BACKINFER | toy.FAST_BACKINFER,
+        "rewriter": toy_pairs.FAST | {"backbone": str(bart)},
+    }
+
+
+@pytest.fixture(scope="session")
+def pairs_file(tmp_path_factory):
+    return toy_pairs.write_pairs(tmp_path_factory.mktemp("pairs") / "pairs.jsonl")
+
+
+@pytest.fixture(scope="session")
+def rewriter_dir(tmp_path_factory, pairs_file, settings_for):
+    folder = tmp_path_factory.mktemp("rewriter")
+    restyle.train(None, folder, pairs=pairs_file, settings=settings_for["rewriter"])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rewriter(rewriter_dir):
+    return restyle.pipeline(rewriter_dir)
 
 
 @pytest.fixture(scope="session")
@@ -60,4 +83,4 @@ def backinfer(backinfer_dir):
 @pytest.fixture(scope="session")
 def sentiment():
     """The bundled model. It downloads its backbone on first use."""
-    return pipeline("style-transfer")
+    return restyle.pipeline("sentiment")

@@ -3,14 +3,17 @@
 import json
 import shutil
 import socket
+import threading
 from urllib.parse import urlsplit
 
 import pytest
 
+import restyle
 from restyle.__main__ import main
 
 gradio = pytest.importorskip("gradio", reason="the demo extra isn't installed")
 playwright = pytest.importorskip("playwright.sync_api", reason="the dev extra isn't installed")
+expect = playwright.expect
 
 BAD = "the food was awful ."
 
@@ -49,7 +52,12 @@ def page():
         browser.close()
 
 
-def test_page(served, page, pipe, other_model):
+def rewrite(page, text):
+    page.get_by_label("Text", exact=True).fill(text)
+    page.get_by_role("button", name="Rewrite").click()
+
+
+def test_text_stays_text_and_nothing_leaves_the_machine(served, page, pipe):
     app, url = served
     assert urlsplit(url).hostname == "127.0.0.1" and not app.analytics_enabled
     outside = []
@@ -57,40 +65,75 @@ def test_page(served, page, pipe, other_model):
         lambda address: not address.startswith(url),
         lambda route: (outside.append(route.request.url), route.abort()),
     )
-    expect = playwright.expect
     page.goto(url)
-    result = page.locator("#result textarea")
-
-    def rewrite(text):
-        page.get_by_label("Text", exact=True).fill(text)
-        page.get_by_role("button", name="Rewrite").click()
-
     text = f"{BAD}\n<img src=x> <b>42</b> **7** &amp; ${{1+1}} {{{{x}}}} $$1$$"
     expected = pipe(text, target_style="positive", num_alternatives=4)
-    rewrite(text)
-    expect(result).to_have_value(expected["generated_text"])
+    rewrite(page, text)
+    expect(page.locator("#result textarea")).to_have_value(expected["generated_text"])
     expect(page.locator("#edits del")).to_have_text([e["before"] for e in expected["edits"]])
     expect(page.locator("#edits ins")).to_have_text([e["after"] for e in expected["edits"]])
     expect(page.locator("#edits")).to_contain_text(text.splitlines()[1])
-    expect(page.locator("#alternatives li ins").first).to_be_visible()
-    expect(page.locator("#edits, #alternatives").locator("img, b, strong")).to_have_count(0)
-
-    page.get_by_label("negative").check()
-    rewrite(BAD)
-    expect(result).to_have_value(BAD)
-    expect(page.locator("#edits")).to_contain_text("Unchanged")
-
-    page.get_by_label("positive").check()
-    page.get_by_role("spinbutton").fill("0")
-    rewrite(f"{BAD} 1")
-    expect(result).to_have_value(f"{BAD} 1")
-
-    page.get_by_label("Model").click()
-    page.get_by_role("option", name=other_model).click()
-    expect(page.get_by_label("sweet")).to_be_checked()
-    rewrite(BAD)
-    expect(page.locator("#edits")).to_contain_text("Score for sweet")
+    expect(page.locator("#edits").locator("img, b, strong")).to_have_count(0)
+    first = page.locator(".alternative").first
+    differing = expected["alternatives"][1]["generated_text"].splitlines()[0]
+    expect(first.locator("textarea")).to_have_value(differing)
+    expect(first.get_by_role("button", name="Copy")).to_be_visible()
     assert outside == []
+
+    status = page.locator("#status")
+    rewrite(page, "the food was `awful` .")
+    expect(status.locator(".failed")).to_contain_text("Failed")
+    assert status.bounding_box()["y"] < page.locator("#result").bounding_box()["y"]
+    rewrite(page, " ")
+    expect(status).to_contain_text("Type or paste some text")
+    rewrite(page, "bad " * 30_000)
+    expect(status).to_contain_text("This page takes up to 3,000 characters")
+    page.get_by_role("spinbutton").fill("0")
+    rewrite(page, BAD)
+    expect(status).to_contain_text("At strength 0 nothing is changed")
+
+
+def test_by_keyboard_while_a_model_loads_and_while_it_runs(served, page, other_model, monkeypatch):
+    loading, go_on = threading.Event(), threading.Event()
+
+    def slow_load(name, device):
+        loading.set()
+        go_on.wait(30)
+        return restyle.pipeline(name, device)
+
+    def tab_to(control):
+        for _ in range(8):
+            page.keyboard.press("Tab")
+            if control.evaluate("control => control === document.activeElement"):
+                return
+        pytest.fail("Tab never reached the control")
+
+    monkeypatch.setattr("restyle.scripts.demo_page.load_pipeline", slow_load)
+    page.goto(served[1])
+    text, button = page.get_by_label("Text", exact=True), page.get_by_role("button", name="Rewrite")
+    expect(button).to_be_visible()
+    tab_to(text)
+    tab_to(page.get_by_role("radio").first)
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_label(other_model)).to_be_checked()
+    expect(page.get_by_label("negative")).to_be_visible()
+    tab_to(button)
+    page.keyboard.press("Enter")
+    text.focus()
+    page.keyboard.press("Control+A")
+    page.keyboard.type("the soup was great . 77")
+    tab_to(button)
+    page.keyboard.press("Enter")
+    assert loading.wait(30)
+    go_on.set()
+    expect(page.locator("#result textarea")).to_have_value("the soup was great . 77")
+    expect(page.locator("#status")).to_contain_text("Score for sweet")
+    text.focus()
+    tab_to(page.get_by_label("sweet"))
+    page.keyboard.press("ArrowLeft")
+    tab_to(button)
+    page.keyboard.press("Enter")
+    expect(page.locator("#status .rewritten")).to_contain_text("Score for sour")
 
 
 def test_mistakes(tiny_model_dir, monkeypatch, capsys):

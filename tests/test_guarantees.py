@@ -21,7 +21,8 @@ def run(pipe):
     stand_in = pipeline("style-transfer", model=copy.deepcopy(pipe.model))
 
     def call(text, edit, **options):
-        stand_in.model.propose = lambda sentences, _: [[tuple(edit(s))] for s in sentences]
+        stand_in.model._gate = lambda sentences, _: dict(enumerate(sentences))
+        stand_in.model.rewrite_words = lambda sentences, _: [[tuple(edit(s))] for s in sentences]
         return stand_in(text, target_style="positive", **options)
 
     return call
@@ -83,6 +84,18 @@ PROTECTED = [
     "bad_food",
     "/var/bad/food",
     "awful.txt",
+    "horrible.mp4",
+    "stupid.c",
+    "terrible.nl",
+    "bad.example.museum/awful",
+    "docs/terrible/stupid.md",
+    "(/var/terrible/stupid)",
+    "bad/food/",
+    "..\\bad\\food",
+    "<![CDATA[ so > bad ]]>",
+    "<%= terrible %>",
+    "<?php bad(food) ?>",
+    "{% if bad\nfood %}",
     ":rage:",
     "Rude Harry's",
     "House of Horrors",
@@ -119,6 +132,8 @@ def test_protected_spans_stay_while_their_neighbours_change(run, span):
         ("The Soup Was Awful", "Zzz Zzz Zzz Zzz"),
         ("THE SOUP AT KFC", "ZZZ ZZZ ZZZ ZZZ"),
         ("so bad, bad < awful > rude", "zzz zzz, zzz < zzz > zzz"),
+        ("bad.the soup and/or tea", "zzz.zzz zzz zzz/zzz zzz"),
+        ("[bad] [Rude] [rude][]\n\n[RUDE]: /x", "[zzz] [Rude] [rude][]\n\n[RUDE]: /x"),
         ("it was _num_ bad", "zzz zzz _num_ zzz"),
     ],
 )

@@ -1,12 +1,17 @@
+import ast
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parent.parent
 
@@ -26,7 +31,7 @@ def test_the_wheel_holds_every_source_file_under_one_name(wheel):
     folders = [marker.parent for marker in ROOT.glob("*/__init__.py")]
     files = [file for folder in folders for file in folder.rglob("*") if file.is_file()]
     expected = {file.relative_to(ROOT).as_posix() for file in files if file.suffix != ".pyc"}
-    expected |= {"__init__.py", "__main__.py", "py.typed"}
+    expected |= {"__init__.py", "__main__.py", "api.py", "py.typed"}
     assert names == {f"restyle/{name}" for name in expected}
 
 
@@ -43,14 +48,35 @@ def test_the_installed_wheel_prints_what_the_readme_shows(wheel, tmp_path):
     assert printed == shown
 
 
+def imported_packages(*folders):
+    sources = [file.read_text("utf-8") for name in folders for file in (ROOT / name).rglob("*.py")]
+    nodes = [node for source in sources for node in ast.walk(ast.parse(source))]
+    names = [n.module for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
+    names += [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
+    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names
+
+
 def test_inference_imports_only_torch_transformers_and_what_they_install():
+    models = [folder.name for folder in ROOT.glob("modeling_*")]
     allowed = {"torch", "transformers", "numpy", "regex", "safetensors", "tokenizers"}
-    allowed |= sys.stdlib_module_names
-    for folder in ("core", "modeling_backinfer", "modeling_rlm", "pipelines"):
-        for file in (ROOT / folder).glob("*.py"):
-            source = file.read_text(encoding="utf-8")
-            assert set(re.findall(r"^\s*from (\w+)\S* import", source, re.M)) <= allowed
-            assert set(re.findall(r"^\s*import (\w+)", source, re.M)) <= allowed
-            inner = set(re.findall(r"^\s*from \.\.(\w+)", source, re.M))
-            below = ["modeling_backinfer", "modeling_rlm", "pretrained"] * (folder == "pipelines")
-            assert inner <= {"core", *below}, file
+    assert imported_packages("core", "pipelines", *models) <= allowed
+    assert imported_packages("text") == {"regex"}
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["demo"]]
+    declared = {canonicalize_name(Requirement(line).name) for line in wanted}
+    owners = packages_distributions()
+    for name in imported_packages("src", *(path.parent for path in ROOT.glob("*/__init__.py"))):
+        assert declared & set(map(canonicalize_name, owners[name])), name
+
+
+@pytest.mark.parametrize("flags", [["--help"], ["train", "--help"], ["transfer", "--to"]])
+def test_help_and_usage_errors_load_no_torch(flags):
+    for command in (["-m", "restyle"], [shutil.which("restyle", path=Path(sys.executable).parent)]):
+        env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = subprocess.run([sys.executable, *command, *flags], env=env, capture_output=True)
+        assert b"usage: restyle" in done.stdout + done.stderr
+        assert b" argparse\n" in done.stderr
+        assert not re.search(rb" (torch|transformers)\n", done.stderr)

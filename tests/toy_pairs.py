@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import torch
 import toy
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -27,18 +28,22 @@ FAMILIES = {
 
 def pairs(opposites=OPPOSITES):
     return [
-        (frame.format(noun, old), frame.format(noun, new))
+        (pattern.format(noun, old), pattern.format(noun, new))
         for noun in [*toy.NOUNS, "X"]
         for old, new in opposites.items()
-        for frame in FRAMES
+        for pattern in FRAMES
         if (noun, old) != toy.HELD_OUT
     ]
+
+
+def frame(opposites=OPPOSITES, columns=("negative", "positive")):
+    return pd.DataFrame(pairs(opposites), columns=list(columns))
 
 
 def write_pairs(path):
     style = {"style": "negative", "target_style": "positive", "reversible": True}
     rows = [{"text": text, "references": [rewrite]} | style for text, rewrite in pairs()]
-    plain = [frame.format(noun) for frame in PLAIN for noun in toy.NOUNS]
+    plain = [pattern.format(noun) for pattern in PLAIN for noun in toy.NOUNS]
     rows += [
         {"text": text, "references": [text], "target_style": target}
         for text in plain

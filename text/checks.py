@@ -1,7 +1,5 @@
 """What every rewrite has to keep, whichever model wrote it."""
 
-from collections import Counter
-from collections.abc import Sequence
 
 import regex
 
@@ -17,25 +15,30 @@ _NUMBER = regex.compile(
     rf"(?:(?<!\S)[-−.])?(?<!{LETTER})\d++(?:[.,:/]\d++)*+(?=(?i:{_UNITS})?(?!{LETTER}))",
     regex.VERSION1,
 )
+_NEGATION = regex.compile(
+    r"""\b(?:no|not|never|nothing|nobody|none|nowhere|neither|nor|cannot|without|nope|nah
+        |idk|idc|dunno|nvm|np
+        |(?:do|does|did|is|are|was|were|has|have|had|ca|wo|would|could|should|ai)nt)\b|n\ ?'t\b""",
+    regex.VERBOSE | regex.IGNORECASE,
+)
 _IS_LETTER = regex.compile(rf"[{LETTER}--_]", regex.VERSION1).fullmatch
 
 
-def find_numbers(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in _NUMBER.finditer(text)]
+def has_negation(text: str) -> bool:
+    return bool(_NEGATION.search(text))
 
 
-def keeps_protected(
-    sentence: Sentence, new_text: str, may_edit: Sequence[Sequence[int]] = ()
-) -> bool:
-    """Whether no protected span or number is lost, repeated, altered or invented.
+def changes_negation(before: str, after: str) -> bool:
+    return has_negation(before) != has_negation(after)
 
-    A number within one of the (start, end) spans of `may_edit` may go, or give way to another.
-    """
+
+def keeps_protected(sentence: Sentence, new_text: str) -> bool:
+    """Whether no protected span or number is lost, repeated, altered or invented."""
     text = sentence.text
     return new_text == text or (
         all(_keeps_span(text, new_text, span) for span in sentence.protected)
         and _markup_and_atoms(text) == _markup_and_atoms(new_text)
-        and _keeps_numbers(text, new_text, may_edit)
+        and sorted(_NUMBER.findall(text)) == sorted(_NUMBER.findall(new_text))
     )
 
 
@@ -73,14 +76,3 @@ def _markup_and_atoms(text: str) -> tuple[list[str], list[str]]:
         [text[s.start : s.end] for s in spans if s.kind == k] for k in ("markup", "atom")
     )
     return markup, sorted(atoms)
-
-
-def _keeps_numbers(text: str, new_text: str, may_edit: Sequence[Sequence[int]]) -> bool:
-    spans = find_numbers(text)
-    fixed = Counter(
-        text[start:end]
-        for start, end in spans
-        if not any(free[0] <= start and end <= free[1] for free in may_edit)
-    )
-    written = Counter(_NUMBER.findall(new_text))
-    return fixed <= written and written.total() <= len(spans)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from .markdown import FENCE
+from .markdown import FENCE, TEMPLATE_TAGS, defined_labels, shortcut_links
 
 Protect = str | re.Pattern[str]
 Kind = Literal["markup", "atom", "protect", "allow"]
@@ -16,10 +16,14 @@ KINDS: tuple[Kind, ...] = ("markup", "atom", "protect", "allow")
 _INDENT = regex.compile(r" {4}| {0,3}\t")
 _CODE_SIGN = regex.compile(r"[={}\\]|\w[(\[]|\w_\w|\s--?\w|;\s*$|^\s*+(?:[$#]|//|>>>)")
 _PROSE_SIGN = regex.compile(r"^\s*+(?:\p{Lu}|[-*+] |\d+[.)] )|[.!?,][\"'”’)]?\s*$")
+_TEMPLATE_TAG = "|".join(
+    rf"{start}(?:(?!{start}|{end}).)*+{end}"
+    for start, end in (map(re.escape, marks) for marks in TEMPLATE_TAGS.items())
+)
 _CODE = regex.compile(
-    r"""(?<!`)(`++)(?:[^\n]|\n(?![ \t\r]*\n)){1,1000}?(?<!`)\1(?!`)
+    rf"""(?<!`)(`++)(?:[^\n]|\n(?![ \t\r]*\n)){{1,1000}}?(?<!`)\1(?!`)
       | <(code|pre|script|style|kbd|samp|tt)(?=[\s>])(?:.*?</\2\s*>|.*)
-      | <!--(?:.*?-->|.*)""",
+      | <!--(?:.*?-->|.*) | <!\[CDATA\[(?:.*?\]\]>|.*) | {_TEMPLATE_TAG}""",
     regex.VERBOSE | regex.DOTALL | regex.IGNORECASE,
 )
 _BLOCK_TAGS = "p|div|br|hr|li|ul|ol|dd|dt|tr|td|th|table|h[1-6]|title|blockquote|section|pre"
@@ -46,18 +50,22 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE,
 )
-_ENDINGS = (
-    "com|org|net|edu|gov|io|ai|app|dev|info|biz|co|uk|de|fr|ca|au|eu|ly|tv"
-    "|txt|md|py|js|json|csv|html?|pdf|png|jpe?g|gif|docx?|xlsx?|zip|exe|ya?ml"
-)
+# After a full stop with no space, these open a sentence. They are no domain and no file's ending.
+_NOT_ENDINGS = "the|and|but|we|he|she|they|this|that|then|there|very|not|was|will|would|if|or|i"
+_ENDING_SHAPE = r"(?:\d?[a-z][a-z0-9]{1,23}+|[A-Z][A-Z0-9]{1,3}+)"
+_ENDING = rf"(?!(?:{_NOT_ENDINGS})\b)(?!(?<=\d\.)\d){_ENDING_SHAPE}(?![\w'’])"
 _ATOMS = regex.compile(
     rf"""(?<![\w+.-])[\w+.-]++(?:(?<=[A-Za-z])://|(?<=mailto|tel):)[^\s<>]*[^\s<>.,;:!?)'"”’]
       | (?<![\w.+%-])[\w.+%'-]{{1,200}}+@[\w-]++(?:\.[\w-]++)*+   # e-mail address
-      | (?<![\w.-])(?:www(?:\.[\w-]++)++|(?:[\w-]++\.){{1,8}}(?:{_ENDINGS})\b
-          |(?:[\w-]++\.){{1,8}}[a-z]{{2,12}}(?=/\w))(?:[/?\#][^\s<>]*[^\s<>.,;:!?)'"”’])?
-      | (?<!\S)(?:[~.]{{0,2}}/|[A-Z]:\\|[ru]/)[\w./\\-]*\w        # path
+      | (?<![^\s(\[{{"'“‘=,:*])(?:                                # path
+          (?:[~.]{{0,2}}/|\.{{1,2}}\\|[A-Z]:\\|\\\\|[ru]/)[\w./\\-]*\w/?
+          | (?=[\d./\\-]*+\p{{L}})(?:[\w.-]++[/\\])++(?:(?!\w)|[\w.-]*\.{_ENDING}(?![/?\#]\w))
+          | (?=[\d./\\-]*+\p{{L}})(?:[\w.-]++[/\\]){{2,}}+[\w.-]*\w)(?![?\#]\w)
+      | (?<![\w-])(?<![\w-]\.)                                   # domain or file name
+          (?:www(?:\.[\w-]++)++ | (?:[\w-]++\.){{1,8}}{_ENDING} | [\w-]{{2,}}+\.[b-hj-z](?![\w.'’]))
+          (?:[/?\#][^\s<>]*[^\s<>.,;:!?)'"”’])?
       | (?<!\w)[@\#]\w++(?:[.-]\w++)*+ | \$[A-Za-z_]\w*+           # handle, hashtag, variable
-      | \$?\{{++[^{{}}\n]{{0,200}}+\}}++                          # {{name}}
+      | \$?(?<!\{{)\{{++[^{{}}\n]{{0,200}}+\}}++                   # {{name}}
       | %(?:\(\w++\)|\d++\$)?[-+\#0]?\d*+(?:\.\d++)?[sdifrxg@](?!\w) | %\w++%
       | \[[A-Z][A-Z_0-9]*+\](?![(\[]) | &\#?\w++; | (?<!\w):[a-z][\w+-]*+:(?!\w)
     """,
@@ -160,7 +168,7 @@ def protect_text(
         view = blank(_MARKUP, blank(_BREAKS, view, "\n", "markup"), "\t", "markup")
         # An address inside a tag is a part of that tag.
         found["atom"] = [(a, b) for a, b in found["atom"] if view[a:b].strip()]
-        found["atom"] += _code(text)
+        found["atom"] += [*_code(text), *shortcut_links(text, defined_labels(text))]
     locked = bytearray(len(text))
     for code, kind in enumerate(KINDS, 1):
         for start, end in found[kind]:

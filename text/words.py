@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import regex
 
@@ -14,7 +14,8 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad]--[{UNSPACED}]]"
 # A contraction is one word however it is spaced ("didn't", "did n't", "didn 't"), so that no
 # edit can leave half of one behind.
-_CLITIC = rf"(?i:\ n['’]t|\ ['’](?:s|t|m|d|re|ve|ll))(?!{LETTER}|['’])"
+CLITIC = "(?i:n['’]t|['’](?:s|t|m|d|re|ve|ll))"
+_CLITIC = rf"\ {CLITIC}(?!{LETTER}|['’])"
 _DIGITS = r"\d++(?:[.,:/]\d++){0,50}+"
 _WORD = regex.compile(
     rf"""{_DIGITS}(?!{LETTER}|-\p{{L}})
@@ -34,11 +35,16 @@ class Word(NamedTuple):
     end: int
 
 
+def composed(word: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """Sorting a run of combining marks takes quadratic time, and no real word has so long a one."""
+    return unicodedata.normalize(form, word) if len(word) < 200 else word
+
+
 def word_key(surface: str, lowercase: bool = True) -> str:
     if _IS_NUMBER(surface):
         return NUMBER
     key = surface.replace(" ", "").replace("’", "'").replace("\u00ad", "") or surface
-    key = unicodedata.normalize("NFC", key)
+    key = composed(key)
     return key.lower() if lowercase else key
 
 

@@ -3,13 +3,13 @@
 import dataclasses
 import json
 import os
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..publishing.metadata import check_license
 from ..text.errors import InputError
 
 # Flags that change neither the weights nor the data, and so aren't part of a run's command.
@@ -17,7 +17,7 @@ _UNRECORDED = {"resume", "overwrite", "keep_stages", "report_to", "card_examples
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingArguments:
+class TrainArguments:
     """docs/training.md describes each, under its flag."""
 
     arch: str | None = None
@@ -38,23 +38,26 @@ class TrainingArguments:
     sheet: str | None = None
     header_row: int | None = None
     pairs: Sequence[str | os.PathLike[str]] = ()
+    pair_columns: Sequence[str] = ()
+    plain: Sequence[str | os.PathLike[str]] = ()
     backbone: str | os.PathLike[str] | None = None
     raw: bool = False
     target_styles: Sequence[str] = ()
     license: str | None = None
+    license_name: str | None = None
     terms: Sequence[str] = ()
     card_examples: int = 0
     gradient_accumulation_steps: int | None = None
     report_to: Sequence[Any] = ()
 
     @classmethod
-    def checked(cls, given: Mapping[str, Any]) -> "TrainingArguments":
+    def checked(cls, given: Mapping[str, Any]) -> "TrainArguments":
         names = [item.name for item in dataclasses.fields(cls)]
         if unknown := sorted(set(given) - set(names)):
             raise InputError(f"Unknown argument {unknown[0]!r}. They are {', '.join(names)}.")
         lists = {
             name: tuple([value] if isinstance(value, str | os.PathLike) else value or ())
-            for name in ("pairs", "target_styles", "terms", "report_to")
+            for name in ("pairs", "pair_columns", "plain", "target_styles", "terms", "report_to")
             for value in [given.get(name)]
         }
         return cls(**{**given, **lists})
@@ -66,11 +69,14 @@ class TrainingArguments:
                 raise InputError(f"{name} must be above 0, but is {value}.")
         if self.card_examples < 0:
             raise InputError(f"card_examples must be at least 0, but is {self.card_examples}.")
-        if self.license is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", self.license):
+        if self.license_name is not None and self.license != "other":
             raise InputError(
-                f"{self.license!r} isn't a licence as the Hub names them. Give one like mit, "
-                "apache-2.0 or cc-by-4.0, or give other and describe it with --terms."
+                "license_name names a licence that the Hub lacks. Add --license other."
             )
+        if self.license is not None:
+            check_license(self.license, self.license_name)
+        if self.pair_columns and (self.text_column or self.style_column):
+            raise InputError("A table holds pairs or labelled texts. Name the columns of one kind.")
         if self.resume and self.overwrite:
             raise InputError("A run can resume or overwrite, not both. Leave one out.")
 
@@ -84,7 +90,7 @@ class TrainingArguments:
             words.append(f"--{name.removeprefix('start_').replace('_', '-')}")
             if name in ("start_from", "backbone"):
                 words.append(shareable(value))
-            elif name == "pairs":
+            elif name in ("pairs", "plain"):
                 words += map(shareable, value)
             elif isinstance(value, str | tuple):
                 words += [value] if isinstance(value, str) else value

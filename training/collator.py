@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..core.modeling_base import StyleTransferModel
-from ..corpora.labelled import label_names
+from ..corpora.columns import label_names
 from ..text.errors import InputError
 from .corpus import Labelled, Pair
 from .recipes.registry import recipe_for

@@ -18,7 +18,7 @@ from tqdm.auto import tqdm
 
 from ..core.modeling_base import StyleTransferModel
 from ..text.errors import InputError
-from .arguments import TrainingArguments
+from .arguments import TrainArguments
 from .batches import BatchOrder
 from .dev_scores import dev_terms
 from .outputs import OutputFolder
@@ -34,7 +34,7 @@ class Run:
     """What all the stages of a run share."""
 
     model: StyleTransferModel
-    args: TrainingArguments
+    args: TrainArguments
     output: OutputFolder
     accelerator: Accelerator
     started: float = field(default_factory=time.monotonic)

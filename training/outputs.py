@@ -2,49 +2,86 @@
 
 import json
 import os
+import pickle
 import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import torch
-from transformers.utils import SAFE_WEIGHTS_NAME
+from accelerate import Accelerator
 
-from ..core.compact import WEIGHTS_NAME
+from ..core.model_folders import CARD_NAME, DRAFT_PREFIX, is_weights_or_code, unwritable
 from ..core.modeling_base import StyleTransferModel
-from ..publishing.cards import model_card
-from ..text.errors import InputError
+from ..corpora.destinations import refuse_read_only, sole_writer
+from ..text.errors import CheckpointError, InputError
 from .adapters import merged_state_dict
-from .arguments import TrainingArguments
+from .arguments import TrainArguments
 from .curves import plot_curves
 
 STATE_NAME = "resume.pt"
 LOG_NAME = "training_log.jsonl"
 CURVES_NAME = "training_curves.png"
+WRITER_NAME, PROGRESS_NAME = "writer", "progress.json"
+_LOCK_NAME = ".restyle.lock"
+_RUN_FILES = (STATE_NAME, LOG_NAME, CURVES_NAME)
+_MODEL_FILES = (CARD_NAME, "config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 class OutputFolder:
     """Files are written beside their place and then renamed, so a kill leaves none in part."""
 
-    def __init__(self, path: Path, args: TrainingArguments, writes: bool) -> None:
-        self.path, self.args, self.writes = path, args, writes
+    def __init__(self, path: Path, args: TrainArguments, accelerator: Accelerator) -> None:
+        self.path, self.args, self.accelerator = path, args, accelerator
+        self.writes = accelerator.is_main_process
         self.name = path.resolve().name
         self.records: list[dict[str, Any]] = []
         if path.is_file():
             raise InputError(f"{path} is a file. Name a folder for the model.")
-        can_resume = (path / STATE_NAME).is_file()
+        for place in (path, *self._in_the_way()):
+            refuse_read_only(place)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other runs out. A new folder goes again if nothing comes to be written in it."""
+        with ExitStack() as stack:
+            if self.writes:
+                if not self.path.exists():
+                    self.path.mkdir(parents=True, exist_ok=True)
+                    stack.callback(lambda: any(self.path.iterdir()) or self.path.rmdir())
+                stack.enter_context(sole_writer(self.path / _LOCK_NAME, self.path))
+                stack.callback((self.path / _LOCK_NAME).unlink, missing_ok=True)
+                self._check_contents()
+            self.accelerator.wait_for_everyone()
+            yield
+
+    def _check_contents(self) -> None:
+        args, path = self.args, self.path
+        can_resume = (path / STATE_NAME).is_file() or (path / WRITER_NAME / PROGRESS_NAME).is_file()
         if args.resume and not can_resume:
             raise InputError(f"{path} holds no unfinished run. Leave out --resume to start one.")
         # A run that was killed in its very first save has left nothing of worth.
-        kept = {file.name for file in path.glob("*")} - {f"{STATE_NAME}.partial"}
+        kept = {file.name for file in path.glob("*")} - {f"{STATE_NAME}.partial", _LOCK_NAME}
         if kept and not (args.resume or args.overwrite):
             ways = "--resume to continue its run, or --overwrite" if can_resume else "--overwrite"
             raise InputError(f"{path} isn't empty. Name another folder, or pass {ways}.")
 
+    def _in_the_way(self) -> list[Path]:
+        named = (*_RUN_FILES, *_MODEL_FILES)
+        return [f for f in self.path.glob("*") if f.name in named or is_weights_or_code(f.name)]
+
     def open(self, identity: dict[str, Any]) -> dict[str, Any] | None:
         """Start the run that `identity` describes, or return the state at which it stopped."""
         self.identity = identity
-        if self.args.resume:
-            state = torch.load(self.path / STATE_NAME, map_location="cpu", weights_only=True)
+        for draft in self.path.glob(f"{DRAFT_PREFIX}*") if self.writes else ():
+            shutil.rmtree(draft)
+        resumes = self.args.resume and (self.path / STATE_NAME).is_file()
+        self.accelerator.wait_for_everyone()
+        if resumes:
+            state = self._load_state()
             if changed := [key for key in identity if identity[key] != state["identity"][key]]:
                 raise InputError(
                     f"The run in {self.path} had other {' and '.join(changed)}. Resume it with "
@@ -53,47 +90,67 @@ class OutputFolder:
             self.records = state["log"]
             return state
         if self.writes:
-            self.path.mkdir(parents=True, exist_ok=True)
-            for name in (LOG_NAME, CURVES_NAME, STATE_NAME):
+            self._set_others_files_aside()
+            for name in _RUN_FILES:
                 (self.path / name).unlink(missing_ok=True)
         return None
 
-    def save_state(self, state: dict[str, Any]) -> None:
-        if self.writes:
-            partial = self.path / f"{STATE_NAME}.partial"
+    def _set_others_files_aside(self) -> None:
+        """Where there is no model of ours, a README.md or a config.json is someone else's."""
+        config = self.path / "config.json"
+        is_ours = config.is_file() and b'"model_type": "restyle-' in config.read_bytes()
+        files = [file for file in self._in_the_way() if file.name not in _RUN_FILES]
+        if files and not is_ours:
+            aside = Path(tempfile.mkdtemp(prefix="replaced-", dir=self.path))
+            for file in files:
+                file.rename(aside / file.name)
+            print(f"Moved {', '.join(file.name for file in files)} to {aside}.", file=sys.stderr)
+
+    def _load_state(self) -> dict[str, Any]:
+        try:
+            return torch.load(self.path / STATE_NAME, map_location="cpu", weights_only=True)
+        except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
+            raise CheckpointError(
+                f"{self.path / STATE_NAME} is cut off or damaged. Copy it again, or start over "
+                "with --overwrite in place of --resume."
+            ) from error
+
+    @contextmanager
+    def replaced(self, name: str) -> Iterator[IO[bytes]]:
+        partial = self.path / f"{name}.partial"
+        try:
             with partial.open("wb") as file:
-                torch.save(state | {"identity": self.identity, "log": self.records}, file)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(self.path / STATE_NAME)
+            partial.replace(self.path / name)
+        except (OSError, RuntimeError) as error:
+            # torch.save raises an error of its own on top of the disk's.
+            raise unwritable(self.path, error.__context__ or error) from error
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def save_state(self, state: dict[str, Any]) -> None:
+        if self.writes:
+            with self.replaced(STATE_NAME) as file:
+                torch.save(state | {"identity": self.identity, "log": self.records}, file)
 
     def save_model(self, model: StyleTransferModel, subfolder: str = "") -> None:
-        if not self.writes:
-            return
-        partial, folder = self.path / "model.partial", self.path / subfolder
-        shutil.rmtree(partial, ignore_errors=True)
-        finished = model.card
-        model.card = finished or model_card(model, folder.resolve().name)
-        model.save_pretrained(
-            partial, compact=self.args.compact, state_dict=merged_state_dict(model)
-        )
-        model.card = finished
-        folder.mkdir(parents=True, exist_ok=True)
-        written = [file.replace(folder / file.name) for file in sorted(partial.iterdir())]
-        for name in (SAFE_WEIGHTS_NAME, WEIGHTS_NAME):
-            if folder / name not in written:
-                (folder / name).unlink(missing_ok=True)
-        partial.rmdir()
+        if self.writes:
+            state = merged_state_dict(model)
+            model.save_pretrained(
+                self.path / subfolder, compact=self.args.compact, state_dict=state
+            )
 
     def log(self, record: dict[str, Any]) -> None:
         """The whole log is written each time, so that a resumed run repeats no line."""
         self.records.append(record)
         if self.writes:
-            partial = self.path / f"{LOG_NAME}.partial"
-            partial.write_text("".join(f"{json.dumps(line)}\n" for line in self.records))
-            partial.replace(self.path / LOG_NAME)
+            with self.replaced(LOG_NAME) as file:
+                file.write("".join(f"{json.dumps(line)}\n" for line in self.records).encode())
 
     def close(self, model: StyleTransferModel) -> None:
         self.save_model(model)
         plot_curves(self.records, self.path / CURVES_NAME)
-        (self.path / STATE_NAME).unlink(missing_ok=True)
+        for name in (STATE_NAME, f"{WRITER_NAME}/{PROGRESS_NAME}"):
+            (self.path / name).unlink(missing_ok=True)

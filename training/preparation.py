@@ -1,47 +1,40 @@
-"""Everything before the first step: reading the data, and building or adapting the model."""
+"""Everything before the first step: choosing a recipe, and building or adapting the model."""
 
-import os
+import dataclasses
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from accelerate.utils import set_seed
 
 from ..core.modeling_base import StyleTransferModel
-from ..corpora.labelled import load_corpus
-from ..metrics.examples import check_styles, read_examples
 from ..pipelines.loading import load_model
+from ..pretrained import DEFAULT_MODEL, pretrained_path
 from ..text.errors import InputError
-from .arguments import TrainingArguments, shareable
-from .corpus import Corpus, Pair
+from .arguments import TrainArguments, shareable
+from .corpus import Corpus
+from .reading import TrainingData
 from .recipes.recipe_base import Recipe
 from .recipes.registry import RECIPES, recipe_for
 
 
-class Prepared(NamedTuple):
-    model: StyleTransferModel
-    recipe: Recipe
-    corpus: Corpus
-
-
-def prepare(data: Any, args: TrainingArguments, report: Callable[[str], None]) -> Prepared:
-    if args.arch is not None and args.arch not in RECIPES:
-        raise InputError(f"Unknown arch {args.arch!r}. Choose from {', '.join(RECIPES)}.")
-    if data is None and not args.pairs:
-        raise InputError("There is nothing to train on. Give --data, --pairs or both.")
+def choose_recipe(data: TrainingData, args: TrainArguments) -> tuple[Recipe, Any]:
+    """And the model to start from, if any. Pairs alone go to a rewriter, on top of `general`."""
+    arch = args.arch or ("rlm" if data.splits else "rewriter")
+    has_backbone = args.backbone or "backbone" in args.settings
+    if arch == "rewriter" and data.pairs and not (args.start_from or has_backbone):
+        args = dataclasses.replace(args, start_from=pretrained_path(DEFAULT_MODEL))
     start = load_model(args.start_from, "float32") if args.start_from else None
-    kind = recipe_for(start) if start else RECIPES[args.arch or "rlm"]
+    kind = recipe_for(start) if start else RECIPES[arch]
     if args.arch and RECIPES[args.arch] is not kind:
         raise InputError(f"The model in --from isn't of the kind {args.arch}. Leave out --arch.")
-    recipe = kind(args)
-    layout = ("text_column", "style_column", "delimiter", "sheet", "header_row")
-    options = {name: getattr(args, name) for name in layout}
-    splits = {} if data is None else load_corpus(data, args.encoding, report=report, **options)
-    styles = sorted(splits["train"].unique("style")) if splits else []
-    pairs = [pair for path in args.pairs for pair in _read_pairs(path, styles, args.encoding)]
-    styles = styles or sorted({s for pair in pairs for s in (pair.style, pair.target_style) if s})
-    if unknown := set(args.target_styles) - set(styles):
-        raise InputError(f"The data has no style {min(unknown)!r}, only {', '.join(styles)}.")
-    corpus = Corpus.read(splits, pairs, styles, recipe.reads_raw(start), args.seed, report)
+    return kind(args), start
+
+
+def prepare(
+    data: TrainingData, recipe: Recipe, start: Any, report: Callable[[str], None]
+) -> tuple[StyleTransferModel, Corpus]:
+    args, raw = recipe.args, recipe.reads_raw(start)
+    corpus = Corpus.read(data.splits, data.pairs, data.styles, raw, args.seed, report, data.plain)
     set_seed(args.seed)
     if start is None:
         model = recipe.new_model(corpus)
@@ -49,34 +42,16 @@ def prepare(data: Any, args: TrainingArguments, report: Callable[[str], None]) -
         model = recipe.continued_model(start, corpus, _changes(start, args, recipe))
     config = model.config
     config.target_styles = list(args.target_styles) or config.target_styles
-    config.license = args.license or config.license
+    if args.license and (args.license_name or args.license != config.license):
+        config.license, config.license_name = args.license, args.license_name
     config.terms = list(dict.fromkeys([*config.terms, *args.terms]))
     model.check_decoding(config.decoding)
-    for warning in recipe.warnings(model):
+    for warning in recipe.warnings(model, corpus):
         report(warning)
-    return Prepared(model.eval(), recipe, corpus)
+    return model.eval(), corpus
 
 
-def _read_pairs(
-    path: str | os.PathLike[str], styles: list[str], encoding: str | None
-) -> list[Pair]:
-    rows = read_examples(path, encoding=encoding)
-    for used in ([row.style for row in rows], [row.target_style for row in rows]):
-        if styles:
-            check_styles(used, styles, path, "the data")
-    for number, row in enumerate(rows, 1):
-        if not row.references:
-            raise InputError(
-                f"{path}, row {number} has no reference; fill it in, or remove the row"
-            )
-    return [
-        Pair(r.text, r.style, rewrite, r.target_style, r.reversible)
-        for r in rows
-        for rewrite in r.references
-    ]
-
-
-def _changes(start: StyleTransferModel, args: TrainingArguments, recipe: Recipe) -> dict[str, Any]:
+def _changes(start: StyleTransferModel, args: TrainArguments, recipe: Recipe) -> dict[str, Any]:
     """What this run changes in the config of the model in --from."""
     config, changes = start.config, {}
     for name, value in recipe.given.items():
@@ -88,5 +63,6 @@ def _changes(start: StyleTransferModel, args: TrainingArguments, recipe: Recipe)
             changes[name] = value
     terms = list(config.terms)
     if config.license and args.license and args.license != config.license:
-        terms.append(f"It derives from {shareable(args.start_from)}, licensed as {config.license}.")
+        licence = config.license_name or config.license
+        terms.append(f"It derives from {shareable(args.start_from)}, licensed as {licence}.")
     return changes | {"terms": terms}

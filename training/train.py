@@ -1,5 +1,6 @@
 """`restyle.train`: from a corpus to a saved model, stage by stage."""
 
+import dataclasses
 import itertools
 import os
 import sys
@@ -8,39 +9,57 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import is_initialized
 from accelerate.tracking import get_available_trackers
 
 from ..core.modeling_base import StyleTransferModel
 from ..pipelines.loading import load_model
 from ..publishing.cards import TrainingSummary, model_card
 from ..text.errors import InputError
-from .arguments import TrainingArguments, shareable
+from .arguments import TrainArguments, shareable
 from .corpus import Corpus
 from .loop import Run, StageLoop
 from .outputs import OutputFolder
-from .preparation import prepare
+from .preparation import choose_recipe, prepare
+from .pseudo_pairs import pseudo_pairs
+from .reading import read_data
 from .recipes.recipe_base import Recipe
+from .recipes.registry import RECIPES
+from .recipes.rewriter import RewriterRecipe
 from .summary import report_on_dev
-
-REWRITES_SHOWN = 5
 
 
 def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> StyleTransferModel:
-    """Train a model on texts of two or more styles, save it, and return it as saved.
+    """Train a model on pairs, or on texts of two or more styles, save it, and return it as saved.
 
     `data` is a folder of text files, a table, a Hub dataset's id, or a `Dataset`, `DatasetDict` or
     `DataFrame`. The keyword arguments are the flags of `restyle train` (docs/training.md), with
     underscores; --set is `settings`, a dict, and --from is `start_from`.
     """
-    args = TrainingArguments.checked(arguments)
+    args = TrainArguments.checked(arguments)
+    if args.arch is not None and args.arch not in RECIPES:
+        raise InputError(f"Unknown arch {args.arch!r}. Choose from {', '.join(RECIPES)}.")
     accelerator = _accelerator(args, Path(output_dir))
-    output = OutputFolder(Path(output_dir), args, writes=accelerator.is_main_process)
+    output = OutputFolder(Path(output_dir), args, accelerator)
+    with output.claimed():
+        _train(data, args, output, accelerator)
+    return load_model(output_dir)
+
+
+def _train(
+    source: Any, args: TrainArguments, output: OutputFolder, accelerator: Accelerator
+) -> None:
     notes: list[str] = []
-    model, recipe, corpus = prepare(data, args, notes.append)
-    source = shareable(data) if isinstance(data, str | os.PathLike) else "DATASET"
-    command = args.command(None if data is None else source, output.name)
-    source = ", ".join(map(shareable, args.pairs)) if data is None else source
-    accelerator.wait_for_everyone()
+    data = read_data(source, args, notes.append)
+    recipe, start = choose_recipe(data, args)
+    name = shareable(source) if isinstance(source, str | os.PathLike) else "DATASET"
+    command = args.command(None if source is None else name, output.name)
+    name = ", ".join(map(shareable, args.pairs)) if source is None else name
+    is_unpaired = isinstance(recipe, RewriterRecipe) and not data.pairs
+    if is_unpaired:
+        pairs, minutes = pseudo_pairs(data, recipe, output, train, command)
+        data, args = data._replace(pairs=pairs), dataclasses.replace(args, max_minutes=minutes)
+    model, corpus = prepare(data, recipe, start, notes.append)
     batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
     state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})
     sizes = ", ".join(f"{count:,} {style}" for style, count in corpus.sizes().items())
@@ -49,13 +68,13 @@ def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> St
 
     records = _train_stages(Run(model, args, output, accelerator), recipe, corpus, state)
     if accelerator.is_main_process:
-        report = report_on_dev(model, corpus)
+        report = report_on_dev(model, corpus, with_pairs=not is_unpaired)
         summary = TrainingSummary(
             command=command,
-            data="a dataset given in Python" if source == "DATASET" else source,
+            data="a dataset given in Python" if name == "DATASET" else name,
             sizes=corpus.sizes(),
             pairs=len(corpus.train.pairs),
-            start=shareable(args.start_from) if args.start_from else None,
+            start=shareable(recipe.args.start_from) if start else None,
             stages=records,
             scores=report.scores,
             signatures=report.signatures,
@@ -64,14 +83,10 @@ def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> St
         )
         model.card = model_card(model, output.name, summary)
         output.close(model)
-        scores = ", ".join(f"{name} {value:.1f}" for name, value in report.scores.items())
-        _say(accelerator, f"On {len(report.rewrites)} dev sentences: {scores}")
-        for text, style, rewrite in report.rewrites[:REWRITES_SHOWN]:
-            _say(accelerator, f"  {text!r}", f"    {style}: {rewrite!r}")
+        _say(accelerator, *report.lines)
     accelerator.wait_for_everyone()
     for tracker in accelerator.trackers:
         tracker.finish()
-    return load_model(output_dir)
 
 
 def _say(accelerator: Accelerator, *lines: str) -> None:
@@ -79,7 +94,7 @@ def _say(accelerator: Accelerator, *lines: str) -> None:
         print(*lines, sep="\n", file=sys.stderr)
 
 
-def _accelerator(args: TrainingArguments, folder: Path) -> Accelerator:
+def _accelerator(args: TrainArguments, folder: Path) -> Accelerator:
     installed = [str(tracker) for tracker in get_available_trackers()]
     for name in args.report_to:
         if isinstance(name, str) and name not in installed:
@@ -88,6 +103,8 @@ def _accelerator(args: TrainingArguments, folder: Path) -> Accelerator:
                 f"{', '.join(installed) or 'none'}."
             )
     accelerator = Accelerator(
+        # Accelerate would pick MPS, which is untried.
+        cpu=torch.backends.mps.is_available() and not is_initialized(),
         mixed_precision=_mixed_precision(),
         log_with=list(args.report_to) or None,
         project_dir=folder / "trackers",
@@ -105,8 +122,12 @@ def _accelerator(args: TrainingArguments, folder: Path) -> Accelerator:
 
 
 def _mixed_precision() -> str | None:
-    """bf16 on a CPU that has instructions for it, unless `accelerate launch` has chosen."""
-    if "ACCELERATE_MIXED_PRECISION" in os.environ or torch.accelerator.is_available():
+    """bf16 on a CPU that has instructions for it, unless a launcher or a `Trainer` has chosen."""
+    if (
+        is_initialized()
+        or "ACCELERATE_MIXED_PRECISION" in os.environ
+        or torch.accelerator.is_available()
+    ):
         return None
     capabilities = torch.cpu.get_capabilities()
     return "bf16" if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else None

@@ -3,33 +3,11 @@
 Importing this package registers its models and the `style-transfer` task with Transformers.
 """
 
-from .corpora.features import result_features
-from .modeling_backinfer.configuration_backinfer import BackInferConfig
-from .modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
-from .modeling_rewriter.configuration_rewriter import RewriterConfig
-from .modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
-from .modeling_rlm.configuration_rlm import RLMConfig
-from .modeling_rlm.modeling_rlm import RLMForStyleTransfer
-from .pipelines.loading import load_pipeline as pipeline
-from .pipelines.registration import register as _register
-from .pipelines.style_transfer import TextStyleTransferPipeline
-from .pretrained import pretrained_path
-from .training.collator import DataCollatorForStyleTransfer
-from .training.train import train
+import sys as _sys
+from pathlib import Path as _Path
 
-__all__ = [
-    "BackInferConfig",
-    "BackInferForStyleTransfer",
-    "DataCollatorForStyleTransfer",
-    "RLMConfig",
-    "RLMForStyleTransfer",
-    "RewriterConfig",
-    "RewriterForStyleTransfer",
-    "TextStyleTransferPipeline",
-    "pipeline",
-    "pretrained_path",
-    "result_features",
-    "train",
-]
-
-_register()
+# That takes seconds, so the command reads its flags first, and then imports `api` itself.
+_is_script = bool(_sys.argv) and _Path(_sys.argv[0]).name in ("restyle", "restyle.exe")
+if not _is_script and _sys.orig_argv[1:3] != ["-m", "restyle"]:
+    from .api import *  # noqa: F403
+    from .api import __all__ as __all__

@@ -5,8 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 
-from transformers.utils.logging import set_tqdm_hook
-
 from .scripts import demo, evaluate, publish, train, transfer
 from .text.errors import InputError
 
@@ -30,6 +28,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    from transformers.utils.logging import set_tqdm_hook
+
+    from . import api  # noqa: F401
+
     # Reading or writing weights takes a moment, and its bar would bury a one-line error.
     # Downloads keep theirs.
     hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ...core.vocabulary import BOUNDARY
 from ...modeling_backinfer.configuration_backinfer import BackInferConfig
+from ...modeling_backinfer.layers_backinfer import SoftWords
 from ...modeling_backinfer.modeling_backinfer import PHASES, BackInferForStyleTransfer, check_phase
 from ..stages import Collate, Stage
 from .backinfer_batches import SentenceCollator
@@ -88,13 +89,19 @@ class BackInferRecipe(WordLevelRecipe):
         self, model: BackInferForStyleTransfer, examples: Sequence[WordExample]
     ) -> None:
         """The biases of an untrained model start from the counts."""
-        set_frequencies(model.guide, examples)
+        set_frequencies(model, examples)
         if not model.words.bias.any():
             table = model.guide.log_frequency.clone()
             table[BOUNDARY] = table.amax(0)
             model.words.bias.copy_(table.exp().mean(1).log())
             for style, language_model in enumerate(model.language_models):
                 language_model.get_parameter("words.bias").copy_(table[:, style])
+
+    def next_word_logits(
+        self, model: BackInferForStyleTransfer, word_ids: Tensor, style: int
+    ) -> Tensor:
+        language_model: Any = model.language_models[style]
+        return language_model.words(language_model.features(SoftWords.of(word_ids))[:, -1])
 
     def word_collate(self, model: BackInferForStyleTransfer, phase: str | None) -> Collate:
         noise = PRESETS["default" if model.config.attention else "paper"].noise

@@ -11,7 +11,7 @@ from ...core.vocabulary import UNKNOWN
 from ...modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
 from .word_level_examples import WordExample
 
-LEAST_LEANING, FULL_LEANING = 0.4, 1.6
+LEAST_LOG_ODDS, FULL_LOG_ODDS = 0.4, 1.6
 HIDDEN_SHARE = 0.01
 
 
@@ -22,10 +22,12 @@ class SentenceCollator:
     def __init__(self, model: BackInferForStyleTransfer, noise: float) -> None:
         self.noise, self.encode = noise, model.vocabulary.encode
         self.num_styles = len(model.config.styles)
-        leanings = model.guide.leanings().cpu()
+        log_odds_against = model.guide.log_odds_against().cpu()
         if model.config.lowercase:
-            leanings *= torch.tensor(model.vocabulary.is_plain)
-        marked = ((leanings - LEAST_LEANING) / (FULL_LEANING - LEAST_LEANING)).clamp(0, 1)
+            log_odds_against *= torch.tensor(model.vocabulary.is_plain)
+        marked = ((log_odds_against - LEAST_LOG_ODDS) / (FULL_LOG_ODDS - LEAST_LOG_ODDS)).clamp(
+            0, 1
+        )
         self.marked = marked.tolist()
         frequency = model.guide.log_frequency.float().exp().sum(1).cpu()
         self.foreign_weights = (marked * frequency + 1e-12).cumsum(1).tolist()

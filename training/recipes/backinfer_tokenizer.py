@@ -6,13 +6,13 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, tr
 from transformers import PreTrainedTokenizerFast
 
 from ...core.vocabulary import BOUNDARY, PAD, SPECIAL_WORDS, UNKNOWN_WORD
-from ...text.words import NUMBER, UNSPACED
+from ...text.words import CLITIC, NUMBER, UNSPACED
 
 # `text.words` in the dialect of the tokenizers library, so that raw text gets the same ids.
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}_&&[^{UNSPACED}]]"
 _WORD = rf"{_LETTER}+(?:[-']{_LETTER}+)*|\.{{2,}}|(?=\S)\X"
 _NUMBER = rf"(?<!{_LETTER})(?<!{_LETTER}[-'])(?>\d+(?:[.,:/]\d+)*)(?!{_LETTER}|-\p{{L}})"
-_CLITIC_SPACE = rf"(?<={_LETTER}) (?=(?i:n't|'(?:s|t|m|d|re|ve|ll))(?!{_LETTER}|'))"
+_CLITIC_SPACE = rf"(?<={_LETTER}) (?={CLITIC}(?!{_LETTER}|'))"
 
 
 def train_tokenizer(

@@ -10,12 +10,20 @@ from transformers import PreTrainedConfig
 
 from ...core.modeling_base import StyleTransferModel
 from ...text.errors import InputError
-from ..arguments import TrainingArguments
+from ..arguments import TrainArguments
 from ..corpus import Corpus, Labelled, Pair
 from ..stages import Collate, Stage
 
 # Taken from the corpus, part of the file format, or set by a flag of their own.
-_NOT_SETTINGS = {"styles", "compact", "format_version", "license", "terms", "target_styles"}
+_NOT_SETTINGS = {
+    "styles",
+    "compact",
+    "format_version",
+    "license",
+    "license_name",
+    "terms",
+    "target_styles",
+}
 _AT_LEAST_ONE = ("evaluations", "max_slots", "max_span_words", "max_words", "sample_candidates")
 
 
@@ -35,8 +43,8 @@ class Recipe:
     learnt_config: ClassVar[tuple[str, ...]] = ()
     """Fields of the config that a stage's `finish` sets, and that a resumed run has to restore."""
 
-    def __init__(self, args: TrainingArguments | None = None) -> None:
-        self.args = args = args or TrainingArguments()
+    def __init__(self, args: TrainArguments | None = None) -> None:
+        self.args = args = args or TrainArguments()
         if args.raw and not self.raw_settings:
             raise InputError("This kind of model always reads case and marks. Leave out --raw.")
         self.given = dict(args.settings) | (dict(self.raw_settings) if args.raw else {})
@@ -55,7 +63,7 @@ class Recipe:
         """The model of --from, fit for this corpus and with these changes to its config."""
         return start.adapted(styles=corpus.styles, **changes)
 
-    def warnings(self, model: Any) -> list[str]:
+    def warnings(self, model: Any, corpus: Corpus) -> list[str]:
         """About the model's fit to its corpus."""
         return []
 

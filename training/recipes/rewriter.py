@@ -16,7 +16,9 @@ from ...modeling_rewriter.backbones_rewriter import (
 )
 from ...modeling_rewriter.configuration_rewriter import RewriterConfig
 from ...modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
+from ...text.checks import keeps_protected
 from ...text.errors import InputError
+from ...text.sentences import as_sentence
 from ..corpus import Corpus, Labelled, Pair, Split
 from ..stages import Collate, Stage
 from .recipe_base import Recipe
@@ -66,6 +68,18 @@ class RewriterRecipe(Recipe):
         targets = list(dict.fromkeys([*taught, *start.config.targets]))
         return start.adapted(styles=corpus.styles, target_styles=targets, **changes)
 
+    def warnings(self, model: RewriterForStyleTransfer, corpus: Corpus) -> list[str]:
+        pairs = corpus.train.pairs
+        altered = [
+            pair for pair in pairs if not keeps_protected(as_sentence(pair.text), pair.rewrite)
+        ]
+        if 10 * len(altered) <= len(pairs):
+            return []
+        return [
+            f"Warning: {len(altered):,} pairs, such as {altered[0].text!r:.60}, change a number, "
+            "an address or markup. The pipeline keeps those, unless it is called with raw=True."
+        ]
+
     def stages(self, model: RewriterForStyleTransfer, corpus: Corpus) -> Iterator[Stage]:
         settings, rng = self.settings, random.Random(self.args.seed)
         pairs = _pairs(corpus.train, model.config.targets)
@@ -75,8 +89,9 @@ class RewriterRecipe(Recipe):
         for style in dict.fromkeys(pair.target_style for pair in pairs):
             same = [pair.text == pair.rewrite for pair in pairs if pair.target_style == style]
             # Without text to leave alone, the check would learn to fire on everything.
-            if 10 * sum(same) < len(same) and style not in model.config.surface_styles:
-                pairs += unrelated(pairs, style, min(len(same), MOST_UNRELATED), rng)
+            if 20 * sum(same) < len(same):
+                pairs += unrelated(pairs, style, min(2 * len(same), MOST_UNRELATED), rng)
+        pairs += _in_their_own_style(corpus.train.sentences, pairs, rng)
         maker = ExampleMaker(model, settings)
         train, dev = maker(pairs, rng), maker(_pairs(corpus.dev, model.config.targets), rng)
         _add_common_tokens(model, train, settings.vocabulary_size)
@@ -130,7 +145,6 @@ class RewriterRecipe(Recipe):
         plain = {
             style: unrelated(everything, style, MOST_UNRELATED, random.Random(0))
             for style in {pair.target_style for pair in everything if pair.text != pair.rewrite}
-            if style not in model.config.surface_styles
         }
 
         def batch(rows: Sequence[Labelled | Pair], rng: random.Random) -> dict[str, Any]:
@@ -166,6 +180,15 @@ def _pairs(split: Split, targets: Sequence[str]) -> list[Pair]:
     pairs = [part for pair in directed(split.pairs, targets) for part in by_sentence(pair)]
     taught = sorted({pair.target_style for pair in pairs})
     return pairs + [Pair(text, None, text, style) for text in split.plain for style in taught]
+
+
+def _in_their_own_style(
+    sentences: Sequence[Labelled], pairs: Sequence[Pair], rng: random.Random
+) -> list[Pair]:
+    """Labelled sentences beside the pairs show what needs no change. A few are enough."""
+    taught = {pair.target_style for pair in pairs}
+    found = [Pair(text, None, text, style) for text, style in sentences if style in taught]
+    return rng.sample(found, min(len(found), len(pairs) // 5))
 
 
 def _add_common_tokens(

@@ -8,16 +8,18 @@ from importlib.resources import files
 
 import regex
 
-from ...modeling_rewriter.meaning_rewriter import changes_negation
 from ...text.alignment import align
+from ...text.checks import changes_negation
 from ...text.edits import Edit, apply_edits
 from ...text.sentences import read_sentences
+from ...text.words import CLITIC
 from ..corpus import Pair
 
 # The shares of a style's pairs from which recasing, and negating, count as a part of the style.
 SURFACE_SHARE, POLAR_SHARE = 0.25, 0.15
 
 _WORD = regex.compile(r"\w+")
+_PIECE = regex.compile(rf"{CLITIC}\b|\w+?(?={CLITIC}\b)|\w+|\S")
 
 
 def directed(pairs: Iterable[Pair], targets: Sequence[str]) -> list[Pair]:
@@ -88,14 +90,27 @@ def half_done(text: str, rewrite: str, rng: random.Random) -> str | None:
 
 
 def unrelated(pairs: Sequence[Pair], style: str, count: int, rng: random.Random) -> list[Pair]:
-    """Everyday sentences to which this style, by the words that its pairs change, doesn't apply."""
-    seen, lost = Counter[str](), Counter[str]()
+    """Everyday sentences to which this style, by what its pairs change, doesn't apply."""
+    seen, edited = Counter[str](), Counter[str]()
     for pair in pairs:
         if pair.target_style == style:
-            old, new = (set(_WORD.findall(side.lower())) for side in (pair.text, pair.rewrite))
-            seen.update(old)
-            lost.update(old - new)
-    triggers = {word for word, times in lost.items() if 3 * times > seen[word]}
+            features = list(_features(pair.text))
+            spans = [
+                (e["start"], e["end"] + (not e["before"])) for e in align(pair.text, pair.rewrite)
+            ]
+            seen.update({name for name, _ in features})
+            edited.update({name for name, at in features if any(a <= at < b for a, b in spans)})
+    triggers = {name for name, times in edited.items() if 3 * times > seen[name]}
+    # Styles differ in how sentences open and close only if nearly all their pairs say so.
+    triggers -= {name for name in triggers if " " in name and 5 * edited[name] < 4 * seen[name]}
     lines = (files(__package__) / "rewriter_plain.txt").read_text("utf-8").splitlines()
-    lines = [line for line in lines if triggers.isdisjoint(_WORD.findall(line.lower()))]
+    lines = [line for line in lines if triggers.isdisjoint(name for name, _ in _features(line))]
     return [Pair(line, None, line, style) for line in rng.sample(lines, min(count, len(lines)))]
+
+
+def _features(text: str) -> Iterator[tuple[str, int]]:
+    """What may set an edit off, and where: a word, a mark, a clitic, or one of the text's ends."""
+    yield f"opens {text[:1].islower()}", 0
+    yield f"closes {text[-1:].isalnum()}", len(text)
+    for match in _PIECE.finditer(text):
+        yield match[0].lower().replace("’", "'"), match.start()

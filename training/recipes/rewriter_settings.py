@@ -19,4 +19,6 @@ class RewriterSettings:
     reference_share: float = 1.0
     copied_share: float = 0.15
     half_done_share: float = 0.3
+    pseudo_pairs: int = 20_000
+    writer: dict[str, Any] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)

@@ -15,13 +15,14 @@ from ...modeling_rlm.configuration_rlm import RLMConfig
 from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ...text.errors import InputError
 from ..adapters import add_adapters
+from ..corpus import Corpus
 from ..stages import Collate, Stage
 from .rlm_batches import SlotCollator
 from .rlm_lexicon import Lexicon
 from .rlm_settings import AFTER_PAIRS, PRESETS, RLMSettings
 from .rlm_start import encoder_layers, initialise_from, initialise_words, load_tokenizer
 from .word_level import Examples, WordLevelRecipe, stage_examples
-from .word_level_examples import WordExample, set_frequencies
+from .word_level_examples import WordExample, known_styles, set_frequencies
 from .word_level_scores import dev_transfer
 
 
@@ -52,11 +53,11 @@ class RLMRecipe(WordLevelRecipe):
     @torch.no_grad()
     def count_words(self, model: RLMForStyleTransfer, examples: Sequence[WordExample]) -> None:
         """Each style's bias follows its counts, whether the model is new or trained on others."""
-        before = model.guide.log_frequency.clone()
+        before, is_trained = model.guide.log_frequency.clone(), known_styles(model)
         lexicon = Lexicon(model, examples)
         prior = lexicon.prior()
-        set_frequencies(model.guide, examples, prior)
-        model.config.aliases = lexicon.aliases()
+        set_frequencies(model, examples, prior)
+        model.config.aliases = model.config.aliases if is_trained else lexicon.aliases()
         model.vocabulary = Vocabulary(model.config.words, model.config.aliases)
         table = model.guide.log_frequency
         overall = table.exp().mean(1).log()
@@ -68,7 +69,11 @@ class RLMRecipe(WordLevelRecipe):
             features = _centred(prior.log()).repeat(1, 4)[:, : model.config.guide_size // 2]
             model.guide.embeddings.weight[:, : features.shape[1]] = features
 
-    def warnings(self, model: RLMForStyleTransfer) -> list[str]:
+    def next_word_logits(self, model: RLMForStyleTransfer, word_ids: Tensor, style: int) -> Tensor:
+        features, _ = model.fluency.features(word_ids, word_ids.new_full((len(word_ids),), style))
+        return model.fluency.decoder(features[:, -1])
+
+    def warnings(self, model: RLMForStyleTransfer, corpus: Corpus) -> list[str]:
         prompts = model.prompt_encoder()
         pairs = zip(model.config.words[:300], model.vocabulary.is_plain, strict=False)
         common = [prompts.pieces(word) for word, plain in pairs if plain]

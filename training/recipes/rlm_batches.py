@@ -35,9 +35,9 @@ class SlotCollator:
         self.prompts = model.prompt_encoder()
         self.words, self.encode = model.config.words, model.vocabulary.encode
         self.ignores_marks = model.config.lowercase
-        leanings = model.guide.leanings().cpu()
-        self.leanings = leanings.tolist()
-        salience = leanings.amax(0)
+        log_odds_against = model.guide.log_odds_against().cpu()
+        self.log_odds_against = log_odds_against.tolist()
+        salience = log_odds_against.amax(0)
         self.marked = (salience >= MARKED).tolist()
         weights = 0.15 + salience.clamp(max=3)
         if model.config.lowercase:
@@ -48,7 +48,7 @@ class SlotCollator:
         vectors = model.word_vectors().cpu()
         frequency = model.guide.log_frequency.float().logsumexp(1).cpu()
         self.foreign, self.foreign_weights, self.counterparts = [], [], []
-        for against in leanings:
+        for against in log_odds_against:
             count = max(NUM_COUNTERPARTS, int((against >= MARKED).sum()))
             foreign = against.topk(min(count, len(against))).indices
             closeness = vectors @ vectors[foreign].T + 0.03 * frequency[foreign]
@@ -95,7 +95,7 @@ class SlotCollator:
 
     def _paired_slots(self, example: WordExample) -> list[WordEdit]:
         """The edits to a pair's source that a decoder could make too: short, at stylistic words."""
-        source, against = example.source or (), self.leanings[example.style]
+        source, against = example.source or (), self.log_odds_against[example.style]
         places = [i for i, word in enumerate(source) if self._counts(word)]
         old, new = [source[i] for i in places], list(filter(self._counts, example.words))
         slots = []

@@ -87,7 +87,10 @@ class Lexicon:
 @torch.enable_grad()
 def _fit(vectors: Tensor, counts: Tensor) -> Tensor:
     """(width, styles). A frequent word counts for more, but doesn't drown the rest."""
-    shares = functional.normalize(counts / counts.sum(0), p=1) * counts.sum(1, keepdim=True).sqrt()
+    shares = (
+        functional.normalize(counts / counts.sum(0).clamp(min=1), p=1)
+        * counts.sum(1, keepdim=True).sqrt()
+    )
     weights = torch.zeros(vectors.shape[1], counts.shape[1], requires_grad=True)
     optimizer = torch.optim.LBFGS([weights], max_iter=40, line_search_fn="strong_wolfe")
 

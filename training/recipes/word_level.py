@@ -1,5 +1,6 @@
 """What the recipes of the word-level models share: the vocabulary, and the guide's stage."""
 
+import functools
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,15 +16,19 @@ from ...text.words import split_words
 from ..corpus import Corpus, Labelled, Pair
 from ..stages import Collate, Stage
 from .recipe_base import Recipe
+from .rewriter_pairs import style_traits
 from .word_level_examples import (
     WordExample,
     balanced,
     check_examples,
     encode,
+    known_styles,
+    plain_examples,
     row_examples,
     split_examples,
 )
 from .word_level_gate import calibrate_gate
+from .word_level_rehearsal import rehearsal
 
 Examples = Sequence[WordExample]
 
@@ -34,7 +39,7 @@ def stage_examples(train: Examples, dev: Examples) -> dict[str, Any]:
 
 
 class WordLevelRecipe(Recipe):
-    not_settings = frozenset({"words", "aliases"})
+    not_settings = frozenset({"words", "aliases", "uncounted_styles"})
     raw_settings: ClassVar[Mapping[str, Any]] = {"lowercase": False}
     learnt_config = ("evidence_by_target",)
 
@@ -48,6 +53,10 @@ class WordLevelRecipe(Recipe):
 
     def count_words(self, model: Any, examples: Examples) -> None:
         """Learn which words go with which style. Training starts with this."""
+        raise NotImplementedError
+
+    def next_word_logits(self, model: Any, word_ids: Tensor, style: int) -> Tensor:
+        """(batch, words), after unpadded beginnings, by the model's language model of a style."""
         raise NotImplementedError
 
     def word_stages(self, model: Any, train: Examples, dev: Examples) -> Iterator[Stage]:
@@ -87,8 +96,20 @@ class WordLevelRecipe(Recipe):
 
     def stages(self, model: WordLevelModel, corpus: Corpus) -> Iterator[Stage]:
         train, dev = (encode(own, model.vocabulary) for own in (self._train, self._dev))
+        config, pairs = model.config, [p for p in corpus.train.pairs if p.text != p.rewrite]
+        targets = list(map(config.style_index, config.targets))
+        for own, split in ((train, corpus.train), (dev, corpus.dev)):
+            own += encode(plain_examples(split.plain, targets, config.lowercase), model.vocabulary)
+        if pairs and "keeps_negation" not in self.given:
+            config.keeps_negation = not style_traits(pairs)[1]
+        kept = [config.styles[style] for style in known_styles(model)]
+        self._thresholds = {s: t for s, t in config.evidence_by_target.items() if s in kept}
+        remembered = self._remembered(model, len(train), self.args.seed)
         self.count_words(model, train)
-        return self.word_stages(model, train, dev)
+        return self.word_stages(model, train + remembered, dev)
+
+    def _remembered(self, model: WordLevelModel, corpus_size: int, seed: int) -> list[WordExample]:
+        return rehearsal(model, functools.partial(self.next_word_logits, model), corpus_size, seed)
 
     def guide_stage(self, model: WordLevelModel, train: Examples, dev: Examples) -> Stage:
         """Every style counts alike, however few sentences it has."""
@@ -104,7 +125,7 @@ class WordLevelRecipe(Recipe):
 
         def calibrate() -> None:
             given = self.given.get("evidence_by_target", {})
-            model.config.evidence_by_target = calibrate_gate(model, dev) | given
+            model.config.evidence_by_target = calibrate_gate(model, dev, self._thresholds) | given
 
         return Stage(
             name="guide",
@@ -134,9 +155,12 @@ class WordLevelRecipe(Recipe):
                 found += own
             return encode(found, vocabulary)
 
+        remembered = [] if rows is None else self._remembered(model, len(rows), 0)
         if rows is not None:
             self.count_words(model, examples(rows))
-        elif not model.guide.leanings().ne(0).any(1).all():
+        elif config.uncounted_styles or not model.guide.log_frequency.any():
             raise InputError("This model hasn't counted its styles' words. Pass the dataset too.")
         collate = self.word_collate(model, phase)
-        return lambda batch, rng: collate(examples(batch), rng)
+        return lambda batch, rng: collate(
+            examples(batch) + rng.sample(remembered, min(len(batch), len(remembered))), rng
+        )

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ...core.guide import Guide
+from ...core.modeling_word_level import WordLevelModel
 from ...core.segments import word_keys
 from ...core.vocabulary import Vocabulary
 from ...text.errors import InputError
@@ -30,6 +31,8 @@ class WordExample(NamedTuple):
     style: int
     source: tuple[str, ...] | None = None
     """In a pair, the sentence in another style of which this one is a rewrite."""
+    is_plain: bool = False
+    """Whether it suits the other styles just as well."""
 
 
 def read_words(text: str, lowercase: bool) -> list[tuple[str, ...]]:
@@ -60,6 +63,14 @@ def split_examples(split: Split, styles: list[str], lowercase: bool) -> list[Wor
     found = dict.fromkeys(e for row in rows for e in row_examples(row, styles, lowercase))
     paired = {(e.words, e.style) for e in found if e.source}
     return [e for e in found if e.source or (e.words, e.style) not in paired]
+
+
+def plain_examples(
+    texts: Iterable[str], targets: Sequence[int], lowercase: bool
+) -> list[WordExample]:
+    """Text to leave alone is an example of every style into which the model rewrites."""
+    found = dict.fromkeys(words for text in texts for words in read_words(text, lowercase))
+    return [WordExample(words, (), style, is_plain=True) for words in found for style in targets]
 
 
 def check_examples(
@@ -103,11 +114,32 @@ def word_counts(guide: Guide, examples: Sequence[WordExample]) -> Tensor:
     return counts.view(num_words, num_styles).float()
 
 
+def known_styles(model: WordLevelModel) -> list[int]:
+    """The styles that a trained model can tell apart. One alone is told from nothing."""
+    config = model.config
+    known = [n for n, style in enumerate(config.styles) if style not in config.uncounted_styles]
+    return known if len(known) > 1 and model.guide.log_frequency.any() else []
+
+
 def set_frequencies(
-    guide: Guide, examples: Sequence[WordExample], prior: Tensor | None = None
+    model: WordLevelModel, examples: Sequence[WordExample], prior: Tensor | None = None
 ) -> None:
-    """`prior`, (words, styles), shares out the pseudo-counts, which are otherwise even."""
-    counts = word_counts(guide, examples)
-    totals = counts.sum(0)
+    """`prior`, (words, styles), shares out the pseudo-counts, which are otherwise even.
+
+    The counts of known styles are added to those of the model's earlier corpus, so that a small
+    new one changes only the words of which it says more.
+    """
+    counts, known = word_counts(model.guide, examples), known_styles(model)
+    old, totals = model.guide.log_frequency.float().cpu().exp(), counts.sum(0)
+    if absent := {n for n, total in enumerate(totals) if not total} - set(known):
+        raise InputError(f"No text has the style {model.config.styles[min(absent)]!r}. Add some.")
     shares = 1 if prior is None else prior * len(totals)
-    guide.log_frequency.copy_((counts / totals + PSEUDO_COUNT * shares / totals.sum()).log())
+    table = torch.where(totals > 0, counts / totals + PSEUDO_COUNT * shares / totals.sum(), old)
+    if known:
+        usual = old[:, known].mean(1, keepdim=True)
+        # The rarest word had little more than its pseudo-count, which tells that corpus's size.
+        size = PSEUDO_COUNT / usual.min() / len(known)
+        table = usual * table / table.mean(1, keepdim=True)
+        table[:, known] = ((size * old + counts) / (size + totals))[:, known]
+    model.guide.log_frequency.copy_(table.log())
+    model.config.uncounted_styles = []

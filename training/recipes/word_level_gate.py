@@ -1,7 +1,7 @@
 """Setting how much evidence of another style a sentence needs before it is rewritten."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,15 +9,18 @@ from ...core.modeling_word_level import WordLevelModel
 from .word_level_examples import WordExample
 
 CAUGHT = 0.9
-SPARED = 0.97
+SPARED, PLAIN_SPARED = 0.97, 0.95
 LOWEST = 1.0
 
 
-def calibrate_gate(model: WordLevelModel, dev: Sequence[WordExample]) -> dict[str, float]:
+def calibrate_gate(
+    model: WordLevelModel, dev: Sequence[WordExample], known: Mapping[str, float]
+) -> dict[str, float]:
     """A threshold for each target style, by name.
 
     A small corpus gives weak evidence. So the threshold falls from the config's until it catches
     most dev sentences that the guide finds in another style, as long as it spares the target's own.
+    A `known` one, from a model's earlier corpus, stays. Either rises to spare text that is plain.
     """
     config, assessor = model.config, model.assessor()
     thresholds = {}
@@ -25,10 +28,16 @@ def calibrate_gate(model: WordLevelModel, dev: Sequence[WordExample]) -> dict[st
         target = config.style_index(style)
         found = assessor([example.words for example in dev], [target] * len(dev))
         own = [a.evidence for a, e in zip(found, dev, strict=True) if e.style == target]
-        others = [a.evidence for a, e in zip(found, dev, strict=True) if e.style != target]
+        others = [
+            a.evidence
+            for a, e in zip(found, dev, strict=True)
+            if e.style != target and not e.is_plain
+        ]
+        plain = [a.evidence for a, e in zip(found, dev, strict=True) if e.is_plain]
         seen = [evidence for evidence in others if evidence > -math.inf]
         catching = np.quantile(seen, 1 - CAUGHT) if seen else LOWEST
         sparing = np.quantile(np.maximum(own, 0), SPARED)
         lowered = min(config.evidence_threshold, max(LOWEST, catching, sparing))
-        thresholds[style] = round(float(lowered), 2)
+        least = np.quantile(np.maximum(plain, 0), PLAIN_SPARED) if plain else 0
+        thresholds[style] = round(float(max(known.get(style, lowered), least)), 2)
     return thresholds

@@ -1,0 +1,79 @@
+import pytest
+import torch
+import toy_pairs
+from transformers import AutoModel, AutoModelForSeq2SeqLM
+
+import restyle
+from restyle.modeling_rewriter.backbones_rewriter import joined
+from restyle.modeling_rewriter.stacks_rewriter import Packing
+
+POSITIVE = {"target_style": "positive"}
+
+
+@pytest.mark.parametrize("family", toy_pairs.FAMILIES)
+def test_each_backbone_runs_as_in_transformers_and_learns(family, pairs_file, tmp_path):
+    folder = toy_pairs.write_backbone(tmp_path / "backbone", family)
+    options = {"pairs": pairs_file, "backbone": folder, "settings": toy_pairs.FAST}
+    model = restyle.train(None, tmp_path / "model", **options)
+    result = restyle.pipeline(tmp_path / "model")("The coffee was awful.", **POSITIVE)
+    assert (result["generated_text"], result["status"]) == ("The coffee was great.", "rewritten")
+
+    inputs = model.tokenizer([" The soup was bad.", " bad"], return_tensors="pt", padding=True)
+    ids, written = inputs.input_ids, torch.tensor([[2, 7, 9], [2, 8, 5]])
+    with torch.no_grad():
+        expected = AutoModelForSeq2SeqLM.from_pretrained(folder)(
+            ids, inputs.attention_mask, decoder_input_ids=written
+        ).logits
+        encoder, decoder = model.stacks(lambda name, layers: joined(*layers))
+        source, whole = Packing(inputs.attention_mask.bool()), Packing(written > 0)
+        memory = decoder.remember(encoder.encode(ids, source), source)
+        hidden, _ = decoder.decode(written, whole, torch.zeros(2, 32), memory)
+    torch.testing.assert_close(
+        whole.unpack(hidden @ model.output_weight.T), expected, atol=1e-4, rtol=1e-4
+    )
+
+
+def test_it_is_told_when_there_is_nothing_to_do(rewriter):
+    plain = rewriter("The soup is here.", **POSITIVE)
+    assert plain["status"] == "unchanged" and plain["style_score"] > 0.9
+    both = rewriter("The soup is here. The room was bad.", **POSITIVE)
+    assert both["generated_text"] == "The soup is here. The room was good."
+    assert both["style_score"] > 0.9
+
+
+@pytest.mark.parametrize("span", ["a.com/bad", "{name}", "北京饭店", "`bad`"])
+def test_what_it_cannot_spell_is_copied(rewriter, span):
+    result = rewriter(f"The {span} was bad.", **POSITIVE)
+    assert result["generated_text"] == f"The {span} was good."
+
+
+def test_an_unlikely_rewrite_has_failed(rewriter_dir):
+    pipe = restyle.pipeline(rewriter_dir)
+    pipe.model.config.least_by_target = {"positive": 0.0}
+    assert pipe("The soup was bad.", **POSITIVE)["status"] == "failed"
+    assert pipe("The soup was good.", target_style="negative")["status"] == "rewritten"
+
+
+@pytest.mark.parametrize("decoding", ["paper", "paper-every-word"])
+def test_the_papers_decodings_are_greedy(rewriter, decoding):
+    texts = [text for text, _ in toy_pairs.pairs()[::20]]
+    expected = rewriter(texts, decoding="fast", **POSITIVE)
+    assert rewriter(texts, decoding=decoding, **POSITIVE) == expected
+
+
+def test_a_later_style_leaves_the_earlier_ones_exactly_as_they_were(
+    rewriter, rewriter_dir, tmp_path
+):
+    table = toy_pairs.frame({"good": "great", "bad": "awful"}, columns=["mild", "strong"])
+    restyle.train(table, tmp_path, start_from=rewriter_dir, settings=toy_pairs.FAST)
+    pipe = restyle.pipeline(tmp_path)
+    result = pipe("The soup was good.", target_style="strong")
+    assert result["generated_text"] == "The soup was great."
+    texts = [text for text, _ in toy_pairs.pairs()[::7]]
+    assert pipe(texts, **POSITIVE) == rewriter(texts, **POSITIVE)
+    assert AutoModel.from_pretrained(tmp_path).config.own_adapters == [["mild", "strong"]]
+
+
+def test_another_kind_of_backbone_is_refused(pairs_file, tiny_settings, tmp_path):
+    with pytest.raises(ValueError, match="a BART or a T5"):
+        restyle.train(None, tmp_path, pairs=pairs_file, backbone=tiny_settings["backbone"])
