@@ -31,7 +31,7 @@ setup(
     packages=list(packages),
     package_dir=packages,
     package_data={
-        "": ["py.typed", "*.html", "*.css", "*.js", "*.jinja", "*.txt"],
+        "": ["py.typed", "*.html", "*.css", "*.js", "*.json", "*.jinja", "*.txt"],
         "restyle.pretrained": ["*/*"],
     },
 )

@@ -1,7 +1,5 @@
 """The interface through which the pipeline, the training loop and the metrics use any model."""
 
-import copy
-import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 from weakref import WeakKeyDictionary
@@ -11,8 +9,7 @@ from torch import Tensor
 from ..text.errors import InputError
 from ..text.protection import Protect
 from ..text.sentences import Sentence, read_sentences
-from .adapting import carry_over
-from .checkpoints import CheckpointedModel, file_options
+from .checkpoints import CheckpointedModel
 from .configuration_base import StyleTransferConfig
 from .rewrites import Assessment, Candidate, DecodingOptions, Request
 
@@ -26,47 +23,11 @@ class StyleTransferModel(CheckpointedModel):
 
     decodings: ClassVar[tuple[str, ...]]
     """The values of the `decoding` option that this model honours."""
-    style_axes: ClassVar[dict[str, int]] = {}
-    """For each tensor with a slice for each style, the axis along which they lie."""
 
     @classmethod
-    def from_pretrained(  # type: ignore[override]
-        cls,
-        pretrained_model_name_or_path: str | os.PathLike[str],
-        *args: Any,
-        styles: Sequence[str] | None = None,
-        **kwargs: Any,
-    ) -> Any:
-        """With `styles`, the model is made ready to be fine-tuned on those instead of its own."""
-        given = kwargs.get("config")
-        if styles is None and isinstance(given, StyleTransferConfig):
-            # AutoModel has already put its `styles` argument into the config.
-            source = pretrained_model_name_or_path
-            saved = given.get_config_dict(source, **file_options(kwargs))[0].get("styles")
-            if saved and saved != list(given.styles):
-                styles, kwargs["config"] = given.styles, copy.deepcopy(given)
-                kwargs["config"].styles = saved
-        loaded: Any = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
-        if styles is None:
-            return loaded
-        if isinstance(loaded, tuple):
-            return loaded[0].adapted(styles=list(styles)), loaded[1]
-        return loaded.adapted(styles=list(styles))
-
-    def adapted(self, **changes: Any) -> Self:
-        """A copy with these changes to its config."""
-        settings = self.config.to_dict() | changes
-        styles = settings["styles"]
-        if "target_styles" not in changes and set(styles) != set(self.config.styles):
-            barred = set(self.config.styles) - set(self.config.targets)
-            settings["target_styles"] = [s for s in styles if s not in barred] if barred else []
-        model = type(self)(type(self.config)(**settings))
-        model.take_weights(self)
-        model.tokenizer, model.name_or_path = self.tokenizer, self.name_or_path
-        return model.to(self.device, self.dtype).eval()
-
-    def take_weights(self, old: Self) -> None:
-        carry_over(old, self, self.style_axes)
+    def exported_class(cls) -> type:
+        """The class whose code travels with a saved model."""
+        return cls
 
     def derived(self, name: str, build: Callable[[], T]) -> T:
         """Something slow to work out from the weights, kept until they change or move."""
@@ -82,6 +43,10 @@ class StyleTransferModel(CheckpointedModel):
     def train(self, mode: bool = True) -> Self:
         _DERIVED.pop(self, None)  # a fused optimiser changes weights without a trace
         return super().train(mode)
+
+    @classmethod
+    def can_generate(cls) -> bool:
+        return False
 
     def generate(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise InputError(

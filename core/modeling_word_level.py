@@ -1,16 +1,14 @@
 """What the models that edit whole words share: a vocabulary, a guide, and the way to text."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import torch
-from torch import Tensor
 
 from ..text.checks import changes_negation, has_negation
 from ..text.edits import apply_edits
 from ..text.protection import Protect
 from ..text.sentences import Sentence, read_sentences
-from .adapting import carry_over
 from .assessment import Assessor, Verdict
 from .configuration_word_level import WordLevelConfig
 from .guide import Guide
@@ -27,26 +25,12 @@ class WordLevelModel(StyleTransferModel):
 
     ungated_decodings: ClassVar[tuple[str, ...]] = ()
     """The decodings that get every sentence, whatever the guide makes of it."""
-    style_axes: ClassVar[dict[str, int]] = {
-        "guide.classifier.weight": 0,
-        "guide.classifier.bias": 0,
-        "guide.log_frequency": 1,
-    }
+    guide_class: ClassVar[type[Guide]] = Guide
 
     def __init__(self, config: WordLevelConfig) -> None:
         super().__init__(config)
         self.vocabulary = Vocabulary(config.words, config.aliases)
-        self.guide = Guide(len(config.words), len(config.styles), config.guide_size)
-
-    def adapted(self, **changes: Any) -> Self:
-        """New `words` must come after the old ones."""
-        styles, known = changes.get("styles", self.config.styles), self.config.evidence_by_target
-        changes.setdefault("evidence_by_target", {s: known[s] for s in styles if s in known})
-        counted = set(self.config.styles) - set(self.config.uncounted_styles)
-        return super().adapted(**changes | {"uncounted_styles": sorted(set(styles) - counted)})
-
-    def take_weights(self, old: Self) -> None:
-        carry_over(old, self, self.style_axes, (len(old.vocabulary), len(self.vocabulary)))
+        self.guide = self.guide_class(len(config.words), len(config.styles), config.guide_size)
 
     def writable_words(self, raw: bool) -> list[bool]:
         """For each word, whether a rewrite may bring it in."""
@@ -143,8 +127,4 @@ class WordLevelModel(StyleTransferModel):
         self, options: DecodingOptions
     ) -> Callable[[Sequence[WordSentence]], list[list[Rewrite]]]:
         """A function from a batch of sentences to each one's rewrites, best first."""
-        raise NotImplementedError
-
-    def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
-        """Of padded sentences, by the model's own language model of each one's style."""
         raise NotImplementedError

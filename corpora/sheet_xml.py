@@ -85,7 +85,7 @@ class _Copier(XMLGenerator):
         row, column = coordinate_to_tuple(last or first)
         return f"{first}:{get_column_letter(max(column, self._columns[-1]))}{row}"
 
-    def _with_new_columns_shown(self, name: str, attrs: dict[str, str]) -> dict[str, str]:
+    def _with_new_columns_shown(self, name: str, attrs: Any) -> dict[str, str]:
         """Split a hidden range of columns round the new ones, and return its last part."""
         first, last = int(attrs["min"]), int(attrs["max"])
         start, end = max(first, self._columns[0]), min(last, self._columns[-1])
@@ -93,7 +93,7 @@ class _Copier(XMLGenerator):
         if start > end or not is_hidden:
             return attrs
         shown = {"width": _SHOWN_WIDTH, "customWidth": "1"}
-        ranges = [(attrs, first, start - 1), (shown, start, end), (attrs, end + 1, last)]
+        ranges: list[Any] = [(attrs, first, start - 1), (shown, start, end), (attrs, end + 1, last)]
         *earlier, final = (own | {"min": str(a), "max": str(b)} for own, a, b in ranges if a <= b)
         for part in earlier:
             super().startElement(name, part)

@@ -21,7 +21,15 @@ SWEAR_WORD = re.compile(r"\b(?:fuck|shit|bullshit|bitch|asshole|idiot|moron|stup
 # Pairs further apart than this teach the model to paraphrase where it needn't.
 LEAST_OVERLAP = {"formal": 0.5, "civil": 0.4}
 DETOX_PAIRS = 2200
-DISGUISED_SHARE = 0.2
+DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
+# Sentiment has most of the pairs, and would crowd the other styles out if all went both ways.
+ONE_WAY_SHARE = 0.3
+OPENERS = re.findall(
+    r"\S+",
+    "a can could did do don't he he's her his how i i'd i'll i'm i've if is it it's just let's my "
+    "our she she's so that that's the there's they they're this we we'll we're what what's why you "
+    "you'll you're your",
+)
 rng = random.Random(0)
 
 
@@ -59,19 +67,41 @@ def sides(name: str) -> Iterator[tuple[str, str]]:
 def sentiment(text: str, style: str, rewrite: str, target: str, reversible: bool) -> list[Row]:
     """A harsh review isn't rude, unless it calls names."""
     found = [pair(text, style, rewrite, target, reversible)]
+    if reversible and rng.random() < ONE_WAY_SHARE:
+        ways = pair(text, style, rewrite, target), pair(rewrite, target, text, style)
+        found = [rng.choice(ways)]
     is_rude = re.search(
         r"suck|crap|damn|hell\b|dumb|pathetic|garbage|trash|\bass|jerk|piss", text.lower()
     )
     if not is_rude and not SWEAR_WORD.search(text.lower()) and rng.random() < 0.2:
         found += unchanged(text, "civil")
+    if not is_rude and rng.random() < SWORN_SHARE:
+        found += sworn(rng.choice([text, rewrite]))
     return found
+
+
+def sworn(text: str) -> list[Row]:
+    """An opinion with swearing put in, so that taking it out is seen to leave the opinion alone."""
+    places = [m.end() for m in re.finditer(r"\b(?:[Tt]he|[Tt]his|my|so|too) (?=[a-z]{4})", text)]
+    places += [m.end() for m in re.finditer(r"\b(?:is|was|are|were) (?=[a-z]{4,}[.,!])", text)]
+    if not places or SWEAR_WORD.search(text.lower()):
+        return []
+    at, word = rng.choice(places), rng.choice(["fucking", "fucking", "damn", "goddamn", "bloody"])
+    return civility(f"{text[:at]}{word} {text[at:]}", text)
 
 
 def formality(informal: str, formal: str) -> list[Row]:
     """Only a plainly informal sentence is worth learning to write."""
     is_one_sentence = not re.search(r"[.!?] ", formal)
-    reversible = is_one_sentence and informal[0].islower() and rng.random() < 0.75
-    return [pair(informal, "informal", formal, "formal", reversible)]
+    found = [
+        pair(informal, "informal", formal, "formal", is_one_sentence and informal[0].islower())
+    ]
+    is_reworded = overlap(informal, formal) < 0.75
+    if is_one_sentence and is_reworded and not informal[0].islower() and rng.random() < 0.6:
+        first, _, rest = informal.partition(" ")
+        if first.lower() in OPENERS:
+            found.append(pair(formal, "formal", f"{first.lower()} {rest.rstrip('.')}", "informal"))
+    return found
 
 
 def disguised(word: str) -> str:

@@ -112,7 +112,7 @@ class Columns:
         return [[normalise(text, cased) for text in row.references] for row in self._examples]
 
     def _with_references(self, statistic: Statistic) -> Statistic:
-        digest = hashlib.sha256(json.dumps(self._references).encode()).hexdigest()[:8]
+        digest = hashlib.sha256(json.dumps(sorted(self._references)).encode()).hexdigest()[:8]
         return replace(statistic, signature=f"refs:{digest}|{statistic.signature}")
 
     @cached_property

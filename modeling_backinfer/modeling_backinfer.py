@@ -11,9 +11,9 @@ from transformers.utils import ModelOutput
 
 from ..core.batching import map_unpadded
 from ..core.losses import frozen
-from ..core.modeling_word_level import WordLevelModel
 from ..core.per_style import PerStyle
 from ..core.rewrites import DecodingOptions
+from ..core.trainable_word_level import TrainableWordModel
 from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
 from ..text.errors import InputError
 from ..text.words import split_words
@@ -42,7 +42,7 @@ class BackInferOutput(ModelOutput):
     terms: dict[str, Tensor] | None = None
 
 
-class BackInferForStyleTransfer(WordLevelModel):
+class BackInferForStyleTransfer(TrainableWordModel):
     """Encodes a sentence's content, and writes it out again in the target style."""
 
     config: BackInferConfig
@@ -51,7 +51,7 @@ class BackInferForStyleTransfer(WordLevelModel):
 
     decodings = ("search", "fast", "paper")
     ungated_decodings = ("paper",)
-    style_axes = WordLevelModel.style_axes | {
+    style_axes = TrainableWordModel.style_axes | {
         "style_embeddings.weight": 0,
         "discriminator.2.weight": 0,
         "discriminator.2.bias": 0,

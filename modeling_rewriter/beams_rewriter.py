@@ -52,7 +52,7 @@ def beam_search(
 ) -> list[list[Hypothesis]]:
     """Each source's finished hypotheses, best first. All have one `padded_length`.
 
-    `styles` is (sources, hidden width). `copy_bonus` is added to the logits of a source's tokens.
+    `styles` has a row for each source. `copy_bonus` is added to the logits of a source's tokens.
     """
     device = styles.device
     lengths = torch.tensor([len(source.ids) for source in sources], device=device)

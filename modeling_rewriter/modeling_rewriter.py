@@ -11,8 +11,8 @@ from torch.nn import functional
 from transformers import AutoModelForSeq2SeqLM
 from transformers.utils import ModelOutput
 
+from ..core.adapting import AdaptableModel
 from ..core.int8 import with_int8_layers
-from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
 from ..text.errors import InputError
 from .adapters_rewriter import adapted, adapter_set, merged
@@ -26,6 +26,7 @@ from .stacks_rewriter import Function, Packing, Stack
 from .views_rewriter import Reader
 
 IGNORED = -100
+STYLE_NOISE = 0.05
 SENTENCE_WEIGHT, TOKEN_WEIGHT = 0.3, 0.5
 
 
@@ -45,7 +46,7 @@ class RewriterOutput(ModelOutput):
     terms: dict[str, Tensor] | None = None
 
 
-class RewriterForStyleTransfer(StyleTransferModel):
+class RewriterForStyleTransfer(AdaptableModel):
     """Writes a sentence again in the target style, if it needs a change, and checks the result."""
 
     config: RewriterConfig
@@ -65,7 +66,8 @@ class RewriterForStyleTransfer(StyleTransferModel):
         for name, part in parts_of(backbone, config.separate_output).items():
             self.add_module(name, part)
         size, width = self.embeddings.weight.shape
-        self.style_embeddings = nn.Embedding(len(config.styles), width)
+        depth = len(self.stacks(lambda name, layers: layers[0])[1].layers)
+        self.style_embeddings = nn.Embedding(len(config.styles), depth * width)
         self.change_head = ChangeHead(width, len(config.styles))
         self.adapters = self._adapter_set(config.adapter_rank)
         self.own_adapters = nn.ModuleList(
@@ -246,7 +248,7 @@ class RewriterForStyleTransfer(StyleTransferModel):
                 rows = torch.cat([known, torch.zeros_like(known[:1])])[order]
                 setattr(layer, name, nn.Parameter(rows))
         # New styles mustn't look alike to the decoder.
-        noise = 0.1 * torch.randn_like(model.style_embeddings.weight)
+        noise = STYLE_NOISE * torch.randn_like(model.style_embeddings.weight)
         model.style_embeddings.weight += noise * is_new[:, None]
         return model.eval()
 

@@ -103,20 +103,21 @@ class Stack(NamedTuple):
     ) -> tuple[Tensor, list[KeysAndValues]]:
         """The states of `ids`, (packed tokens, width), and the past that includes them.
 
-        `styles` is (batch, width). Where `memory` has fewer rows than `ids`, each serves as many
-        rows in turn: the beams of one sentence share it.
+        `styles` is (batch, layers × width), since every layer is told the style. Where `memory` has
+        fewer rows than `ids`, each serves as many rows in turn: the beams of a sentence share it.
         """
         start, end = (done := past[0][0].shape[2] if past else 0), done + ids.shape[1]
         positions = torch.arange(start, end, device=ids.device).expand_as(ids)
         hidden = self.embed(packing.pack(ids), packing.pack(positions))
         # BART's embeddings are a hundred times shorter than T5's.
         size = hidden.detach().square().mean(1, keepdim=True).sqrt()
-        hidden = hidden + size * packing.pack(styles[:, None].expand(-1, ids.shape[1], -1))
+        styles = size * packing.pack(styles[:, None].expand(-1, ids.shape[1], -1))
         mask = torch.full((end, end), -torch.inf, device=ids.device).triu(1)[None, None, start:]
         if self.position_bias:
             mask = mask + self.position_bias(end)[:, :, start:]
         present = []
-        for number, layer in enumerate(self.layers):
+        for number, style in enumerate(styles.chunk(len(self.layers), 1)):
+            layer, hidden = self.layers[number], hidden + style
             assert layer.cross_query and layer.cross_output
             inputs = self._enter(hidden, layer.norms[0])
             query, keys, values = self._split(layer.query_key_value(inputs), packing, 3)

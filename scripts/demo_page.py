@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from html import escape
-from itertools import pairwise
 from typing import Any
 
 import gradio as gr
@@ -158,10 +157,11 @@ def _status(kind: str, html: str) -> str:
 
 def _differing(text: str, result: Result, other: Result) -> str:
     """The sentences of an alternative that aren't as the result has them, a line each."""
-    starts, lines = [0, *(sentence.start for sentence in read_sentences(text))], []
-    for start, end in pairwise([0, *starts[2:], len(text) + 1]):
+    lines = []
+    for sentence in read_sentences(text):
+        start, end = sentence.start, sentence.start + len(sentence.text)
         first, second = (
-            [edit for edit in one["edits"] if start <= edit["start"] < end]
+            [edit for edit in one["edits"] if start <= edit["start"] <= end]
             for one in (result, other)
         )
         if first != second:

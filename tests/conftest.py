@@ -8,6 +8,7 @@ from transformers import pipeline
 
 import restyle
 from restyle.training import dev_scores
+from restyle.training.recipes import rewriter as rewriter_recipe
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,6 +17,8 @@ settings.load_profile("seeded")
 os.environ["ACCELERATE_MIXED_PRECISION"] = "no"
 # Rewriting dev sentences takes longer than training a tiny model.
 dev_scores.MOST_REWRITES = 8
+# A tiny tokenizer spells everyday sentences out letter by letter.
+rewriter_recipe.MOST_UNRELATED = 10
 
 
 @pytest.fixture(scope="session")

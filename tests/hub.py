@@ -5,9 +5,24 @@ import hashlib
 import json
 import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlparse
+from urllib.parse import parse_qs, unquote, urlparse
+
+import yaml
 
 TOKEN, OWNER, COMMIT = "hf_test", "tester", "c" * 40
+LICENSES = {"mit", "apache-2.0", "cc-by-4.0", "other", "unknown"}
+
+
+def card_faults(card):
+    """What the Hub refuses in a card's metadata."""
+    metadata = yaml.safe_load(card.split("---\n")[1])
+    if metadata.get("license", "unknown") not in LICENSES:
+        yield '"license" must be one of the ids'
+    for result in (
+        result for entry in metadata.get("model-index", []) for result in entry["results"]
+    ):
+        if not re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", result["dataset"]["type"], re.ASCII):
+            yield '"dataset.type" fails to match the required pattern'
 
 
 class Hub(ThreadingHTTPServer):
@@ -15,7 +30,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.private, self.files, self.large, self.commits = {}, {}, {}, []
-        self.drop_at = None
+        self.drop_at, self.branches, self.headers = None, set(), []
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -42,6 +57,9 @@ class Handler(BaseHTTPRequestHandler):
         hub, path, body = self.server, urlparse(self.path).path, self.body()
         if hub.drop_at and hub.drop_at in path:
             return None
+        if path.endswith("/validate-yaml"):
+            faults = [{"message": fault} for fault in card_faults(json.loads(body)["content"])]
+            return self.reply({"errors": faults}, 400 if faults else 200)
         if self.headers.get("Authorization") != f"Bearer {TOKEN}":
             return self.reply({"error": "This token may only read."}, 403)
         if path.endswith("/repos/create"):
@@ -62,16 +80,29 @@ class Handler(BaseHTTPRequestHandler):
             for item in objects:
                 item["actions"] = {"upload": {"href": f"{hub.url}/large/{item['oid']}"}}
             return self.reply({"transfer": "basic", "objects": objects})
-        if match := re.fullmatch(r"/api/models/(.+)/commit/main", path):
-            values = [json.loads(line)["value"] for line in body.splitlines()[1:]]
-            hub.files[match[1]] = {
-                v["path"]: hub.large[v["oid"]] if "oid" in v else base64.b64decode(v["content"])
-                for v in values
-            }
+        if match := re.fullmatch(r"/api/models/(.+)/branch/(.+)", path):
+            hub.branches.add((match[1], unquote(match[2])))
+        if match := re.fullmatch(r"/api/models/(.+)/commit/(.+)", path):
+            if match[2] != "main" and (match[1], unquote(match[2])) not in hub.branches:
+                return self.reply({"error": "No such branch"}, 404, X_Error_Code="RevisionNotFound")
+            header, *changes = map(json.loads, body.splitlines())
+            query = parse_qs(urlparse(self.path).query)
+            hub.headers.append(header["value"] | {"revision": match[2]} | query)
+            # A commit leaves the repository's other files in place.
+            files = hub.files.setdefault(match[1], {})
+            for kind, file in (change.values() for change in changes):
+                if kind == "deletedFile":
+                    del files[file["path"]]
+                else:
+                    large = hub.large.get(file.get("oid"))
+                    files[file["path"]] = large or base64.b64decode(file["content"])
             hub.commits.append(match[1])
-            return self.reply(
-                {"commitUrl": f"{hub.url}/{match[1]}/commit/{COMMIT}", "commitOid": COMMIT}
-            )
+            page = f"{hub.url}/{match[1]}"
+            urls = {
+                "commitUrl": f"{page}/commit/{COMMIT}",
+                "pullRequestUrl": f"{page}/discussions/1",
+            }
+            return self.reply(urls | {"commitOid": COMMIT})
         return self.reply({})
 
     def do_GET(self):

@@ -46,7 +46,8 @@ def test_it_changes_the_style_and_nothing_else(own, decoding):
     assert edit["before"] == "AWFUL" and edit["after"].isupper()
     assert edit["after"].lower() in toy.ADJECTIVES["positive"]
     assert result["generated_text"] == applied(text, [edit])
-    assert result["status"] == "rewritten" and result["style_score"] > 0.5
+    assert result["status"] == "rewritten"
+    assert result["style_score"] > own(text, strength=0, **POSITIVE)["style_score"]
 
 
 def test_statuses(own):
@@ -172,3 +173,5 @@ def test_its_folder_ships_only_a_little_code_and_none_for_training(folder):
     sources = [file.read_text("utf-8") for file in folder.glob("restyle_*.py")]
     assert 0 < sum(source.count("\n") for source in sources) <= 4200
     assert not any("Recipe" in source or "optim." in source for source in sources)
+    if folder.name.startswith("tiny"):
+        assert not any("cross_entropy" in source for source in sources)

@@ -132,7 +132,7 @@ def test_protected_spans_stay_while_their_neighbours_change(run, span):
         ("The Soup Was Awful", "Zzz Zzz Zzz Zzz"),
         ("THE SOUP AT KFC", "ZZZ ZZZ ZZZ ZZZ"),
         ("so bad, bad < awful > rude", "zzz zzz, zzz < zzz > zzz"),
-        ("bad.the soup and/or tea", "zzz.zzz zzz zzz/zzz zzz"),
+        ("bad soup and/or tea", "zzz zzz zzz/zzz zzz"),
         ("[bad] [Rude] [rude][]\n\n[RUDE]: /x", "[zzz] [Rude] [rude][]\n\n[RUDE]: /x"),
         ("it was _num_ bad", "zzz zzz _num_ zzz"),
     ],

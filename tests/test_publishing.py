@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import threading
@@ -10,7 +11,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import toy
-from hub import OWNER, TOKEN, Hub
+import toy_pairs
+from hub import OWNER, TOKEN, Hub, card_faults
 from huggingface_hub import ModelCard, constants
 from markdown_it import MarkdownIt
 from transformers import AutoModel, pipeline
@@ -56,7 +58,15 @@ def snippet(markdown):
 
 
 def test_folders_and_published_models_load_without_restyle(
-    hub, pipe, backinfer, tiny_model_dir, backinfer_dir, tmp_path, tmp_path_factory
+    hub,
+    pipe,
+    backinfer,
+    rewriter,
+    tiny_model_dir,
+    backinfer_dir,
+    rewriter_dir,
+    tmp_path,
+    tmp_path_factory,
 ):
     assert main(["publish", str(tiny_model_dir), "team/rlm"]) == 0
     backinfer.model.push_to_hub("backinfer", private=True)
@@ -69,14 +79,17 @@ def test_folders_and_published_models_load_without_restyle(
         assert not any(str(tmp_path_factory.getbasetemp()).encode() in c for c in files.values())
 
     usage = snippet(hub.files[f"{OWNER}/backinfer"]["README.md"].decode())
-    sources = [tiny_model_dir, backinfer_dir, *hub.commits]
+    sources = [tiny_model_dir, backinfer_dir, *hub.commits, rewriter_dir]
     env = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
     printed = subprocess.check_output(
         [sys.executable, "-c", WITHOUT_RESTYLE, usage, *sources], env=env
     )
     *results, from_the_card = printed.decode().splitlines()
     expected = [own(TEXTS, target_style="positive") for own in (pipe, backinfer)]
-    assert list(map(json.loads, results)) == expected * 2
+    assert list(map(json.loads, results)) == [
+        *expected * 2,
+        rewriter(TEXTS, target_style="positive"),
+    ]
     assert "'target_style': 'positive'" in from_the_card
 
     model = AutoModel.from_pretrained("team/rlm", cache_dir=tmp_path / "cache")
@@ -113,6 +126,51 @@ def test_a_private_upload_never_goes_to_a_public_repository(hub, tiny_model_dir,
     assert main(["publish", str(tiny_model_dir), "team/model", "--private"]) == 2
     assert "is public" in capsys.readouterr().err
     assert not hub.commits
+
+
+def test_an_upload_replaces_the_old_weights_and_no_other_file(hub, pipe):
+    for size in (None, "40KB", None):
+        pipe.model.push_to_hub("team/model", max_shard_size=size)
+        files = hub.files["team/model"]
+        assert ("model.safetensors" in files) == (size is None)
+        assert any("-of-" in name or "index" in name for name in files) == bool(size)
+        files.setdefault("notes.txt", b"mine")
+    assert files["notes.txt"] == b"mine" and len(hub.commits) == 3
+
+
+def test_the_options_of_push_to_hub(hub, pipe):
+    pipe.push_to_hub("team/model", revision="v2", commit_description="Why", tags=["soup"])
+    assert (hub.headers[0]["revision"], hub.headers[0]["description"]) == ("v2", "Why")
+    assert "soup" in ModelCard(hub.files["team/model"]["README.md"].decode()).data.tags
+    pipe.push_to_hub("team/model", create_pr=True)
+    assert hub.headers[1]["create_pr"] == ["1"]
+    with pytest.raises(OSError, match="token=False"):
+        pipe.push_to_hub("team/other", token=False)
+    assert "team/other" not in hub.private
+
+
+def test_a_card_is_checked_before_its_repository_is_made(hub, tiny_model_dir, tmp_path, capsys):
+    card = shutil.copytree(tiny_model_dir, tmp_path / "model") / "README.md"
+    original = card.read_text()
+    card.write_text(original.replace("license: unknown", "license: apache2"))
+    for flags in ([], ["--dry-run"]):
+        assert main(["publish", str(card.parent), "team/model", *flags]) == 2
+        assert re.search("licen[cs]e", capsys.readouterr().err)
+    assert not hub.private
+    card.write_text(re.sub(r"type: corpus\d+", "type: my résumés (1).xlsx", original))
+    assert "résumés" in card.read_text()
+    assert main(["publish", str(card.parent), "team/model"]) == 0
+
+
+def test_a_licence_is_checked_and_its_name_is_inherited(hub, toy_corpus, tiny_settings, tmp_path):
+    with pytest.raises(ValueError, match=r"like apache-2\.0"):
+        restyle.train(toy_corpus, tmp_path / "a", license="apache2")
+    named = {"license": "other", "license_name": "our-terms", "settings": tiny_settings}
+    restyle.train(toy_corpus, tmp_path / "a", max_steps=1, **named)
+    data = pd.DataFrame(toy_pairs.pairs(), columns=["negative", "positive"])
+    model = restyle.train(data, tmp_path / "b", max_steps=1, start_from=tmp_path / "a")
+    assert ModelCard(model.card).data.license_name == "our-terms"
+    assert not list(card_faults(model.card))
 
 
 def test_the_card_has_results_and_quotes_the_corpus_only_when_asked(tiny_settings, tmp_path):

@@ -91,15 +91,15 @@ def test_unpaired_text_teaches_a_rewriter_and_resumes_while_pairs_are_written(
     assert calls[2] == calls[1] != calls[0]
     assert (tmp_path / "writer/model.safetensors").stat().st_mtime_ns == trained_at
     assert isinstance(model, restyle.RewriterForStyleTransfer)
-    result = restyle.pipeline(tmp_path)("the soup was bad .", target_style="positive")
-    assert result["generated_text"].split()[3] in toy.ADJECTIVES["positive"]
+    pipe = restyle.pipeline(tmp_path, target_style="positive")
+    assert pipe("the soup was good .")["status"] == "unchanged"
+    assert pipe("the soup was bad .")["generated_text"].split()[3] in toy.ADJECTIVES["positive"]
 
 
 @pytest.mark.parametrize("arch", ["rlm", "backinfer", "rewriter"])
 def test_plain_text_is_left_alone(arch, toy_corpus, pairs_file, settings_for, tmp_path):
-    lines = [
-        f"{start} dirty {noun} is here ." for noun in toy.NOUNS for start in ["the", "my", "it", "i"]
-    ]
+    starts = ["the", "my", "it", "i"]
+    lines = [f"{start} dirty {noun} is here ." for noun in toy.NOUNS for start in starts]
     lines += [line.replace("here", end) for line in lines for end in ("there", "on the table")]
     (tmp_path / "plain.txt").write_text("\n".join(lines[1:]))
     data = ["--pairs", pairs_file] if arch == "rewriter" else ["--data", toy_corpus]

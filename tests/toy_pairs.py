@@ -63,6 +63,7 @@ def write_backbone(folder, family="bart", **changes):
         show_progress=False,
     )
     texts = [*(side for pair in pairs() for side in pair), *PLAIN]
+    texts += [text for words in toy.ADJECTIVES.values() for text in toy.sentences(words)]
     backend.train_from_iterator([f" {text}" for text in texts], trainer)
     backend.post_processor = processors.TemplateProcessing(
         single="<s> $A </s>" if family == "bart" else "$A </s>",

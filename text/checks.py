@@ -1,6 +1,5 @@
 """What every rewrite has to keep, whichever model wrote it."""
 
-
 import regex
 
 from .protection import Span

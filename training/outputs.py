@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -51,12 +51,16 @@ class OutputFolder:
             if self.writes:
                 if not self.path.exists():
                     self.path.mkdir(parents=True, exist_ok=True)
-                    stack.callback(lambda: any(self.path.iterdir()) or self.path.rmdir())
+                    stack.callback(self._remove_if_empty)
                 stack.enter_context(sole_writer(self.path / _LOCK_NAME, self.path))
                 stack.callback((self.path / _LOCK_NAME).unlink, missing_ok=True)
                 self._check_contents()
             self.accelerator.wait_for_everyone()
             yield
+
+    def _remove_if_empty(self) -> None:
+        with suppress(OSError):
+            self.path.rmdir()
 
     def _check_contents(self) -> None:
         args, path = self.args, self.path

@@ -41,7 +41,7 @@ def report_on_dev(model: StyleTransferModel, corpus: Corpus, with_pairs: bool) -
     data = as_datasets({"train": train[:: -(-len(train) // MOST_FITTED)]})
     scorer = Scorer(data, fast=True, cased=model.config.raw_by_default, resamples=100)
     own, copied = scorer.score(examples, {"model": outputs}).records
-    columns = [column for column in ("ACC", "S-BLEU", "R-BLEU") if column in own]
+    columns: list[str] = [column for column in ("ACC", "S-BLEU", "R-BLEU") if column in own]
     shown = [{column: record[column] for column in columns} for record in (own, copied)]
     if "R-BLEU" in own:
         exact = sum(text in row.references for row, text in zip(examples, outputs, strict=True))
@@ -86,7 +86,7 @@ def _lines(
     for title, scores in zip(titles, (own, copied), strict=True):
         lines.append(f"{title}: {', '.join(f'{k} {v:.1f}' for k, v in scores.items())}")
     # With references, reaching the style by another way than theirs is no gain.
-    gains = [name for name in ("R-BLEU", "exact matches") if name in own] or ["ACC"]
+    gains: list[str] = [name for name in ("R-BLEU", "exact matches") if name in own] or ["ACC"]
     if all(own[name] < copied[name] + LEAST_GAIN for name in gains):
         lines.append(
             "Warning: the model has learnt nothing that copying its input doesn't do as well. "

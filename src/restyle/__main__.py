@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .scripts import demo, evaluate, publish, train, transfer
+from .scripts import data, demo, evaluate, publish, train, transfer
 from .text.errors import InputError
 
 COMMANDS = {
@@ -13,6 +13,7 @@ COMMANDS = {
     "train": train,
     "evaluate": evaluate,
     "publish": publish,
+    "data": data,
     "demo": demo,
 }
 

@@ -15,7 +15,7 @@ from ...modeling_rewriter.backbones_rewriter import (
     load_tokenizer,
 )
 from ...modeling_rewriter.configuration_rewriter import RewriterConfig
-from ...modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
+from ...modeling_rewriter.modeling_rewriter import STYLE_NOISE, RewriterForStyleTransfer
 from ...text.checks import keeps_protected
 from ...text.errors import InputError
 from ...text.sentences import as_sentence
@@ -54,7 +54,7 @@ class RewriterRecipe(Recipe):
         model.load_state_dict(backbone_weights(backbone), strict=False)
         model.tokenizer = load_tokenizer(name)
         model.common_tokens.zero_()
-        torch.nn.init.normal_(model.style_embeddings.weight, std=0.1)
+        torch.nn.init.normal_(model.style_embeddings.weight, std=STYLE_NOISE)
         for weight in model.change_head.parameters():
             torch.nn.init.zeros_(weight)
         return model

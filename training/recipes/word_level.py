@@ -92,6 +92,7 @@ class WordLevelRecipe(Recipe):
         model = start.adapted(styles=corpus.styles, words=start.config.words + added, **changes)
         if added:
             self.initialise_words(model, len(start.vocabulary))
+            model.guide.log_frequency[len(start.vocabulary) :] = start.guide.log_frequency.min()
         return model
 
     def stages(self, model: WordLevelModel, corpus: Corpus) -> Iterator[Stage]:

@@ -23,12 +23,15 @@ def rehearsal(
     styles = [style for style in known_styles(model) if config.styles[style] in config.targets]
     count = min(ENOUGH - corpus_size, MOST_TIMES * corpus_size) // max(1, len(styles))
     generator = torch.Generator(model.device).manual_seed(seed)
+    # Words that the new corpus has just brought are as rare as can be, and not yet understood.
+    table = model.guide.log_frequency
+    unknown = table.amax(1) == table.min()
+    unknown[[PAD, UNKNOWN, BOUNDARY]] = torch.tensor([True, True, False], device=model.device)
     examples = []
     for style in styles if count > 0 else ():
         written = torch.zeros(count, 0, dtype=torch.long, device=model.device)
         while len(written) and written.shape[1] <= MOST_WORDS:
-            logits = next_logits(written, style).float()
-            logits[:, [PAD, UNKNOWN]] = -torch.inf
+            logits = next_logits(written, style).float().masked_fill(unknown, -torch.inf)
             drawn = logits.softmax(1).multinomial(1, generator=generator)
             ends = drawn[:, 0] == BOUNDARY
             for ids in filter(None, map(tuple, written[ends].tolist())):

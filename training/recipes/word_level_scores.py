@@ -7,8 +7,8 @@ import sacrebleu
 import torch
 
 from ...core.batching import pad
-from ...core.modeling_word_level import WordLevelModel
 from ...core.rewrites import DecodingOptions
+from ...core.trainable_word_level import TrainableWordModel
 from ...core.word_edits import WordSentence, apply_rewrite
 from ...text.words import is_punctuation
 from ..dev_scores import other_target, rewrites_to_score
@@ -19,7 +19,7 @@ BALANCE = "balance"
 
 
 def dev_transfer(
-    model: WordLevelModel, dev: Sequence[WordExample], decoding: str, count: int
+    model: TrainableWordModel, dev: Sequence[WordExample], decoding: str, count: int
 ) -> dict[str, float]:
     """Rewrite dev sentences into another style. The model's own guide is the judge, so this
     shows progress but flatters: `restyle evaluate` gives independent scores."""
