@@ -1,9 +1,8 @@
-"""Time both decodings beside flan-t5-base and one bare encoder pass, in turns.
+"""Time `general` and `sentiment` beside flan-t5-base and one bare encoder pass, in turns.
 
-    python benchmarks/speed.py DATA/yelp DATA/detox [--rounds N]
+    python benchmarks/speed.py DATA/yelp DATA/detox [--rounds N] [--model M]
 
-Each round has sentences of its own, and nothing keeps a result from one to the next. Start-up time
-and peak memory are those of a fresh process.
+Each round has distinct sentences of its own. Start-up time and peak memory are a fresh process's.
 """
 
 import argparse
@@ -18,29 +17,36 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from saved_outputs import read_rows
+from saved_outputs import dev_rows, read_rows
 from tables import print_table
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import restyle
-from restyle.core.batching import map_unpadded
-from restyle.text.words import split_words
+from restyle.corpora.text_files import read_lines
 
 BASELINE = "google/flan-t5-base"
 BASELINE_BATCH, BASELINE_ROWS = 32, 64
 DECODINGS = ("search", "fast")
-LATENCY_ROWS = 40
+LATENCY_ROWS, SINGLE_WORDS = 21, 12
 CLEAN_SHARE = 0.95
+BARE_BACKBONE = """
+import time
+began = time.perf_counter()
+import torch, transformers
+transformers.AutoModelForSeq2SeqLM.from_pretrained("facebook/bart-base")
+transformers.AutoTokenizer.from_pretrained("facebook/bart-base")
+print(time.perf_counter() - began)
+"""
 FRESH_PROCESS = """
 import time
 began = time.perf_counter()
-import json, pathlib, re, sys, restyle, transformers
-pipe = transformers.pipeline("style-transfer", decoding=sys.argv[1])
-rows = json.load(sys.stdin)
+import json, pathlib, re, sys, restyle
+pipe, rows = restyle.pipeline(sys.argv[1]), json.load(sys.stdin)
 pipe(rows[0])
-ready = time.perf_counter() - began
-pipe(rows)
-print(ready, re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+print(time.perf_counter() - began)
+for part in (rows[: len(rows) // 10], rows):
+    pipe(part)
+    print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 """
 
 Rows = list[dict[str, Any]]
@@ -78,68 +84,63 @@ def fastest_flan(rows: Rows) -> tuple[str, System]:
     return name, systems[name]
 
 
-def bare_pass(model: restyle.RLMForStyleTransfer) -> System:
-    prompts, encode = model.prompt_encoder(), model.for_decoding().encode
-    return lambda rows: map_unpadded(
-        lambda ids: encode(ids)[:, 0], [prompts(split_words(r["text"])) for r in rows], model.device
-    )
-
-
 def through(pipe: Any, decoding: str) -> System:
     return lambda rows: pipe(rows, decoding=decoding)
 
 
-def time_sentiment(rows: Rows, rounds: int) -> None:
-    pipe = pipeline("style-transfer")
-    baseline, baseline_system = fastest_flan(rows[-16:])
-    systems = {name: through(pipe, name) for name in DECODINGS}
-    systems |= {"one bare encoder pass": bare_pass(pipe.model), baseline: baseline_system}
-    for system in systems.values():
+def clean_traffic(data: Path) -> Rows:
+    """The references of the dev and test sets stand for clean messages. None comes twice."""
+    pairs = [json.loads(line) for n in ("dev", "test") for line in read_lines(data / f"{n}.jsonl")]
+    clean = list(dict.fromkeys(text for pair in pairs for text in pair["references"]))
+    toxic = [pair["text"] for pair in pairs][: round(len(clean) * (1 - CLEAN_SHARE) / CLEAN_SHARE)]
+    rows = [{"text": text, "target_style": "civil"} for text in clean + toxic]
+    return random.Random(0).sample(rows, len(rows))
+
+
+def time_systems(model: str, yelp: Rows, traffic: Rows, rounds: int) -> None:
+    pipes = {"general": restyle.pipeline(model), "sentiment": restyle.pipeline("sentiment")}
+    baseline, baseline_system = fastest_flan(yelp[-16:])
+    network = pipes["general"].model.network(0)
+    systems = {f"{n}, {d}": (through(pipes[n], d), yelp) for n in pipes for d in DECODINGS} | {
+        "general, 95% clean": (through(pipes["general"], "search"), traffic),
+        "one bare encoder pass": (lambda rows: network.read([row["text"] for row in rows]), yelp),
+        baseline: (baseline_system, yelp),
+    }
+    for system, rows in systems.values():
         rate(system, rows[-2:])
+    singles = [row for row in yelp if len(row["text"].split()) == SINGLE_WORDS][:LATENCY_ROWS]
     rates: dict[str, list[float]] = {name: [] for name in systems}
+    waits: dict[str, list[float]] = {name: [] for name in systems}
     for number in range(rounds):
-        own = rows[number::rounds]
-        for name, system in systems.items():
+        for name, (system, rows) in systems.items():
+            own = rows[number::rounds]
             rates[name].append(rate(system, own[:BASELINE_ROWS] if name == baseline else own))
+            if rows is yelp:
+                waits[name] += [1000 / rate(system, [row]) for row in singles[number::rounds]]
     table = []
-    for name, system in systems.items():
+    for name in systems:
         ratios = [a / b for a, b in zip(rates[name], rates[baseline], strict=True)]
-        singles = rows[: LATENCY_ROWS // 4 if name == baseline else LATENCY_ROWS]
-        latency = statistics.median(1000 / rate(system, [row]) for row in singles)
         ratio = f"{statistics.median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
-        table.append([name, f"{statistics.median(rates[name]):.1f}", ratio, f"{latency:.0f}"])
+        wait = f"{statistics.median(waits[name]):.0f}" if waits[name] else ""
+        table.append([name, f"{statistics.median(rates[name]):.1f}", ratio, wait])
     print_table(
-        "sentiment", ["System", "Sentences/s", "Against flan-t5-base", "One sentence, ms"], table
+        "Speed", ["System", "Sentences/s", "Against flan-t5-base", "One sentence, ms"], table
     )
 
 
-def time_fresh_processes(rows: Rows) -> None:
-    table = []
-    for decoding in DECODINGS:
-        command = [sys.executable, "-c", FRESH_PROCESS, decoding]
-        seconds, kib = subprocess.check_output(command, input=json.dumps(rows), text=True).split()
-        table.append([decoding, f"{float(seconds):.1f}", f"{int(kib) * 1024 / 1e9:.2f}"])
-    print_table("A fresh process", ["Decoding", "Seconds to the first result", "Peak GB"], table)
+def time_fresh_processes(model: str, rows: Rows, rounds: int) -> None:
+    def run(code: str, given: Rows) -> list[float]:
+        command = [sys.executable, "-c", code, model]
+        printed = subprocess.check_output(command, input=json.dumps(given), text=True)
+        return list(map(float, printed.split()))
 
-
-def time_clean_traffic(data: Path, rounds: int) -> None:
-    """The references of the dev and test sets stand for clean messages. None comes twice."""
-    pairs = [
-        json.loads(line)
-        for n in ("dev", "test")
-        for line in (data / f"{n}.jsonl").open(encoding="utf-8")
+    starts = [
+        [run(code, rows[:1])[0] for code in (BARE_BACKBONE, FRESH_PROCESS)] for _ in range(rounds)
     ]
-    clean = list(dict.fromkeys(text for pair in pairs for text in pair["references"]))
-    toxic = [pair["text"] for pair in pairs][: round(len(clean) * (1 - CLEAN_SHARE) / CLEAN_SHARE)]
-    rows = [{"text": text, "target_style": "neutral"} for text in clean + toxic]
-    random.Random(0).shuffle(rows)
-    pipe = pipeline("style-transfer", model=restyle.pretrained_path("detox"))
-    pipe(rows[:100])
-    rates = [[rate(through(pipe, name), rows) for name in DECODINGS] for _ in range(rounds)]
-    medians = zip(DECODINGS, map(statistics.median, zip(*rates, strict=True)), strict=True)
-    table = [[name, f"{value:.0f}", f"{1e6 / value / 60:.0f}"] for name, value in medians]
-    header = ["Decoding", "Messages/s", "Minutes for a million"]
-    print_table(f"detox, on {len(rows):,} messages", header, table)
+    seconds = [f"{statistics.median(own):.1f}" for own in zip(*starts, strict=True)]
+    peaks = [f"{kib * 1024 / 1e9:.2f}" for kib in run(FRESH_PROCESS, rows)[1:]]
+    header = ["Bare backbone, s", "First result, s", "Peak GB at a tenth of the rows", "At all"]
+    print_table(f"A fresh process, on {len(rows):,} rows", header, [seconds + peaks])
 
 
 def main() -> None:
@@ -147,13 +148,16 @@ def main() -> None:
     parser.add_argument("yelp", type=Path)
     parser.add_argument("detox", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--model", default="general", help="in place of the bundled general")
     args = parser.parse_args()
-    rows = read_rows(args.yelp, "test")
+    rows = list({row["text"]: row for row in read_rows(args.yelp, "test")}.values())
     random.Random(0).shuffle(rows)
-    print(f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}")
-    time_sentiment(rows, args.rounds)
-    time_fresh_processes(rows)
-    time_clean_traffic(args.detox, args.rounds)
+    has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16")
+    print(
+        f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}, {has_bf16=}"
+    )
+    time_systems(args.model, rows, clean_traffic(args.detox), args.rounds)
+    time_fresh_processes(args.model, dev_rows(args.yelp), args.rounds)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Linear layers in 8-bit integers, for inference on x86 CPUs.
 
 Each row of the input has a scale of its own and the sums are exact, so a sentence's result doesn't
-depend on its batch, or on which kernel the CPU gets.
+depend on its batch.
 """
 
 import copy
@@ -27,9 +27,14 @@ class Int8Linear(nn.Module):
         self.scales = _largest(weight)[:, 0] / WEIGHT_LEVELS
         self.offsets = torch.zeros(()) if linear.bias is None else linear.bias.detach()
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        levels = (weight / self.scales.unsqueeze(1)).round_().to(torch.int8)
-        self.vnni = has_vnni()
-        self.levels = levels.T if self.vnni else torch.ops.onednn.qlinear_prepack(levels, None)
+        # A few rows at a time stay in the cache, and take no fresh memory.
+        levels = torch.empty_like(weight, dtype=torch.int8)
+        for rows, scales, place in zip(
+            *(x.split(64) for x in (weight, self.scales, levels)), strict=True
+        ):
+            place.copy_((rows / scales.unsqueeze(1)).round_().to(torch.int16))
+        # With VNNI instructions too, this is a little faster than `torch._int_mm`.
+        self.levels = torch.ops.onednn.qlinear_prepack(levels, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.detach().reshape(-1, inputs.shape[-1])
@@ -45,9 +50,6 @@ class Int8Linear(nn.Module):
         return sums.view(*inputs.shape[:-1], len(self.scales))
 
     def _sums(self, levels: Tensor) -> Tensor:
-        if self.vnni:
-            signed = levels.bitwise_xor_(INPUT_ZERO).view(torch.int8)
-            return torch._int_mm(signed, self.levels).float().mul_(self.scales)
         no_output_scaling: tuple = None, 1.0, 0, torch.float32, "none", [], ""
         return torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, INPUT_ZERO, self.levels, self.scales, self.zeros, *no_output_scaling
@@ -55,13 +57,7 @@ class Int8Linear(nn.Module):
 
 
 def _largest(rows: Tensor) -> Tensor:
-    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12)
-
-
-@functools.cache
-def has_vnni() -> bool:
-    """With these instructions `torch._int_mm` is the fastest kernel; without, the slowest."""
-    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-12)
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from .stacks_rewriter import Packing, Stack
 from .views_rewriter import Reader
 
 # A sentence is assessed and then rewritten, and both start from the encoder's states.
-MOST_TOKENS_KEPT = 12_000
+MOST_TOKENS_KEPT = 16_000
 # Bounds the decoder's memory: beams times padded source tokens in one batch.
 MOST_BEAM_TOKENS = 3072
 

@@ -28,12 +28,19 @@ def rewrite(
         sentence = as_sentence(text, options.protect, options.allow, options.raw)
         return Request(sentence._replace(opens=request.sentence.opens), request.target)
 
-    before = assess(keys)
-    pending = [request for request in before if before[request].needs_change]
-    proposals = model.propose(pending, decoding) if pending else []
+    before: dict[Request, Assessment] = {}
+    proposals: dict[Request, list[Candidate]] = {}
+    waiting, distinct, step = list[Request](), list(dict.fromkeys(keys)), 2 * options.batch_size
+    for start in range(0, len(distinct), step):
+        before |= assess(chunk := distinct[start : start + step])
+        waiting += [request for request in chunk if before[request].needs_change]
+        # Where few sentences need a change, they wait for each other, to fill a batch.
+        if waiting and (len(waiting) >= options.batch_size or len(before) == len(distinct)):
+            proposals |= zip(waiting, model.propose(waiting, decoding), strict=True)
+            waiting = []
     kept = {
         request: _acceptable(request, candidates, options.raw, decoding.num_rewrites)
-        for request, candidates in zip(pending, proposals, strict=True)
+        for request, candidates in proposals.items()
     }
     unassessed = {
         (request, text): request if text == request.sentence.text else result(request, text)

@@ -19,7 +19,7 @@ from .rewriting import rewrite
 
 MAX_CHARACTERS = 2_000_000
 # Sentences are sorted by length within this many batches, across the texts that they came from.
-BATCHES_READ_AHEAD = 2
+BATCHES_READ_AHEAD = 8
 
 _IMPORTING_PROCESS = os.getpid()
 

@@ -6,10 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...core.int8 import LEAST_WIDTH, WEIGHT_LEVELS, has_vnni
+from ...core.int8 import LEAST_WIDTH, WEIGHT_LEVELS
 from ...modeling_rewriter.adapters_rewriter import adapted, merged
 from ...modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
 from ...modeling_rewriter.stacks_rewriter import Function, Stack
+
+
+def _has_vnni() -> bool:
+    """Without these instructions, `torch._int_mm` is slower than float32."""
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
 def _quantised(rows: Tensor, levels: int = 127) -> tuple[Tensor, Tensor]:
@@ -38,7 +43,7 @@ class _Int8Product(torch.autograd.Function):
 
 
 def _frozen(linear: nn.Linear, dtype: torch.dtype, int8: bool) -> Function:
-    if not (int8 and linear.weight.is_cpu and linear.in_features >= LEAST_WIDTH and has_vnni()):
+    if not (int8 and linear.weight.is_cpu and linear.in_features >= LEAST_WIDTH and _has_vnni()):
         return linear.to(dtype)
     # Rounded as in decoding, so that the adapters learn to make up for it.
     weight = _quantised(linear.weight, WEIGHT_LEVELS)
