@@ -1,6 +1,7 @@
 """The benchmarks' inputs, and their outputs stored as edits, so that no Yelp text is kept here."""
 
 import json
+import os
 import random
 import re
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from restyle.corpora.text_files import read_lines
 from restyle.text.edits import Edit, apply_edits
 
-RESULTS = Path(__file__).parent / "results"
+RESULTS = Path(os.environ.get("RESTYLE_RESULTS") or Path(__file__).parent / "results")
 FOLDER = RESULTS / "edits"
 DEV_SAMPLE = 100
 

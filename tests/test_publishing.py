@@ -19,6 +19,7 @@ from transformers import AutoModel, pipeline
 
 import restyle
 from restyle.__main__ import main
+from restyle.training import preparation
 
 TEXTS = ["The coffee was AWFUL.", "Rude staff and a dirty room!"]
 # Everything that restyle installs beyond torch, transformers and their own requirements.
@@ -194,24 +195,22 @@ def test_the_card_has_results_and_quotes_the_corpus_only_when_asked(tiny_setting
     assert not re.search(r"<(img|a|b|strong)\b", page)
 
 
-def test_the_tutorial(hub, tiny_settings, tmp_path, monkeypatch, capsys):
+def test_the_tutorial(hub, rewriter_dir, tmp_path, monkeypatch, capsys):
     tutorial = (Path(__file__).parent.parent / "docs/tutorial.md").read_text(encoding="utf-8")
-    rows = [(text, style) for style, a in toy.ADJECTIVES.items() for text in toy.sentences(a)]
+    tutorial = tutorial.replace("You can keep the box.", "The soup was good.")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-    pd.DataFrame(rows, columns=["Comment", "Mood"]).to_excel("feedback.xlsx", index=False)
-    small = [
-        "--max-steps",
-        "60",
-        "--set",
-        *(f"{key}={value}" for key, value in tiny_settings.items()),
-    ]
+    asked = []
+    monkeypatch.setattr(preparation, "pretrained_path", lambda n: asked.append(n) or rewriter_dir)
+    table = toy_pairs.frame({"good": "great", "bad": "awful"}, columns=["before", "after"])
+    table.to_excel("pairs.xlsx", index_label="id")
+    small = ["--set", *(f"{key}={value}" for key, value in toy_pairs.FAST.items())]
     commands = re.findall(r"^restyle (.*)", tutorial.replace("\\\n", ""), re.MULTILINE)
     assert {command.split()[0] for command in commands} == {"train", "transfer", "publish"}
     for command in commands:
         assert main(shlex.split(command) + small * command.startswith("train")) == 0
-    assert "On 39 dev sentences: ACC" in capsys.readouterr().err
+    assert asked == ["general"] and "exact matches" in capsys.readouterr().err
     names = {}
     exec(snippet(tutorial), names)
-    assert names["result"]["status"] == "rewritten"
+    assert names["result"]["generated_text"] == "The soup was great."
     assert isinstance(names["pipe"], type(pipeline("style-transfer", model="my-model")))
