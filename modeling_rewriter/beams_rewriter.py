@@ -1,6 +1,6 @@
 """Beam search over the common tokens and each sentence's own. One beam is greedy decoding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -19,6 +19,8 @@ class EncodedSentence(NamedTuple):
     """(tokens, width)."""
     own_tokens: frozenset[int]
     """What it may be rewritten with, beside the common tokens."""
+    bias: Mapping[int, float]
+    """What is added to the logits of its tokens."""
     target: int
 
 
@@ -48,11 +50,10 @@ def beam_search(
     sources: Sequence[EncodedSentence],
     styles: Tensor,
     width: int,
-    copy_bonus: float,
 ) -> list[list[Hypothesis]]:
     """Each source's finished hypotheses, best first. All have one `padded_length`.
 
-    `styles` has a row for each source. `copy_bonus` is added to the logits of a source's tokens.
+    `styles` has a row for each source.
     """
     device = styles.device
     lengths = torch.tensor([len(source.ids) for source in sources], device=device)
@@ -60,7 +61,7 @@ def beam_search(
     memory = decoder.remember(
         torch.cat([source.encoded for source in sources]), Packing(places < lengths[:, None])
     )
-    tokens, own, bias = _choices(output, sources, copy_bonus)
+    tokens, own, bias = _choices(output, sources)
     limits = lengths * 3 // 2 + 10
     finished: list[list[Hypothesis]] = [[] for _ in sources]
     active = torch.arange(len(sources), device=device)
@@ -104,16 +105,20 @@ def beam_search(
     return [sorted(own, key=lambda found: -found.log_probability) for own in finished]
 
 
-def _choices(
-    output: Output, sources: Sequence[EncodedSentence], copy_bonus: float
-) -> tuple[Tensor, Tensor, Tensor]:
+def _choices(output: Output, sources: Sequence[EncodedSentence]) -> tuple[Tensor, Tensor, Tensor]:
     """For each source: the tokens that it may write, the embeddings of the uncommon ones among
     them, and what to add to each token's logit."""
-    common, device = set(output.common.tolist()), output.common.device
-    own = pad([sorted(source.own_tokens - common) for source in sources], -1).to(device)
+    common, device = (
+        {token: n for n, token in enumerate(output.common.tolist())},
+        output.common.device,
+    )
+    uncommon = [
+        sorted(token for token in source.own_tokens if token not in common) for source in sources
+    ]
+    own = pad(uncommon, -1).to(device)
     tokens = torch.cat([output.common.expand(len(sources), -1), own], 1)
-    bias = torch.zeros(tokens.shape, device=device).masked_fill(tokens < 0, -torch.inf)
-    if copy_bonus:
-        for row, source in enumerate(sources):
-            bias[row] += copy_bonus * torch.isin(tokens[row], tokens.new_tensor(source.ids))
+    bias = torch.zeros(tokens.shape, device=device).masked_fill_(tokens < 0, -torch.inf)
+    for row, source, others in zip(bias, sources, uncommon, strict=True):
+        places = [common[t] if t in common else len(common) + others.index(t) for t in source.bias]
+        row[places] = row.new_tensor(list(source.bias.values()))
     return tokens, output.embeddings[own], bias

@@ -21,7 +21,8 @@ class RewriterConfig(StyleTransferConfig):
         polar_styles: The styles whose rewrites may add or drop a negation.
         gate_threshold: The probability of needing a change from which a sentence is rewritten.
         gate_by_target: Other thresholds for some target styles, by name.
-        least_log_probability: A rewrite that is less likely than this has failed.
+        least_score: A rewrite fails below this: its log-probability, less penalties for style that
+            is left and for meaning that is lost.
         least_by_target: Other limits for some target styles, by name.
         int8: Whether a CPU with fast 8-bit kernels decodes with them.
     """
@@ -39,7 +40,7 @@ class RewriterConfig(StyleTransferConfig):
     polar_styles: list[str] = field(default_factory=list)
     gate_threshold: float = 0.5
     gate_by_target: dict[str, float] = field(default_factory=dict)
-    least_log_probability: float = -6.0
+    least_score: float = -8.0
     least_by_target: dict[str, float] = field(default_factory=dict)
     int8: bool = True
 

@@ -4,12 +4,42 @@ import math
 from collections.abc import Sequence
 
 import regex
+from torch.nn import functional
 
+from ..text.alignment import align
+from ..text.checks import changes_negation
 from ..text.edits import Edit
 from .network_rewriter import Reading
 
+# In nats, fitted to model-labelled rewrites of dev sentences.
+NEEDLESS_WEIGHT, UNMATCHED_WEIGHT, OPINION_WEIGHT, NEGATION_PENALTY = 0.3, 1.0, 1.0, 3.0
+
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _OPENS_A_SENTENCE = regex.compile(r"(?:^|[.!?:\"(…-])[\s\"'(]*$").search
+
+
+def softplus(value: float) -> float:
+    return max(value, 0) + math.log1p(math.exp(-abs(value)))
+
+
+def meaning_penalty(
+    before: str, after: str, readings: tuple[Reading, Reading], target: int, polar: Sequence[int]
+) -> float:
+    """`polar` holds the styles that the rewrite mustn't move out of, such as "positive"."""
+    old, new = readings
+    turned = (min(softplus(-old.log_odds[s]), softplus(new.log_odds[s])) for s in polar)
+    return (
+        NEEDLESS_WEIGHT * needless_loss(after, align(before, after), old, target)
+        + UNMATCHED_WEIGHT * unmatched(old, new)
+        + OPINION_WEIGHT * max(turned, default=0.0)
+        + NEGATION_PENALTY * changes_negation(before, after)
+    )
+
+
+def unmatched(old: Reading, new: Reading) -> float:
+    """The sum of each old token's cosine distance from the nearest new one, in the encoder."""
+    first, second = (functional.normalize(reading.encoded.float()) for reading in (old, new))
+    return float((1 - (first[1:-1] @ second.T).amax(1)).sum())
 
 
 def change_probability(reading: Reading, target: int, start: int, end: int) -> float:

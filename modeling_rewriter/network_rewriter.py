@@ -73,7 +73,7 @@ class Network:
                 self._tokens_kept -= len(self._kept.pop(text).ids)
 
     def write(
-        self, sources: Sequence[EncodedSentence], width: int, copy_bonus: float, batch_size: int
+        self, sources: Sequence[EncodedSentence], width: int, batch_size: int
     ) -> list[list[Hypothesis]]:
         by_length = defaultdict(list)
         for index in sorted(range(len(sources)), key=lambda index: len(sources[index].ids)):
@@ -85,7 +85,7 @@ class Network:
             for start in range(0, len(indices), size):
                 batch = [sources[index] for index in indices[start : start + size]]
                 styles = self.styles[[source.target for source in batch]]
-                found = beam_search(self.decoder, self.output, batch, styles, width, copy_bonus)
+                found = beam_search(self.decoder, self.output, batch, styles, width)
                 results.update(zip(indices[start:], found, strict=False))
         return [results[index] for index in range(len(sources))]
 

@@ -1,7 +1,9 @@
 """Finding a rewrite that passes the checks: greedily first, and by beams where that one doesn't."""
 
 import math
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core.rewrites import Assessment, Candidate, DecodingOptions
@@ -9,18 +11,23 @@ from ..text.alignment import align
 from ..text.checks import changes_negation, keeps_protected
 from ..text.edits import Edit, apply_edits
 from ..text.sentences import Sentence, as_sentence
-from .beams_rewriter import EncodedSentence, Hypothesis
+from .beams_rewriter import EncodedSentence
 from .configuration_rewriter import RewriterConfig
-from .meaning_rewriter import keeps_names, needless_loss
+from .meaning_rewriter import keeps_names, meaning_penalty, softplus
 from .network_rewriter import Network, Reading
-from .views_rewriter import View
+from .views_rewriter import STAND_IN, View
 
-BEAMS = 4
+BEAMS, SECOND_PASS_BEAMS = 4, 2
 # From strength 0 to 1, the gate's log-odds and the bonus for copied tokens fall by this much.
 GATE_RANGE, COPY_RANGE = 8.0, 3.0
-STYLE_WEIGHT = 2.0
-NEEDLESS_WEIGHT = 0.5
-NEGATION_PENALTY = 3.0
+# Added to the logit of a token that the check would keep, and taken from one that it would change.
+KEEPING, CHANGING = 0.7, 2.0
+# A result loses this much for each log-odds of needing a change, from about this far below 0.
+STYLE_WEIGHT, STYLE_MARGIN = 2.0, 3.0
+# A result above these log-odds may be half done, and is rewritten once more.
+HALF_DONE = -1.5
+
+_STAND_INS = re.compile(rf"\b{STAND_IN}\b").findall
 
 
 class Attempt(NamedTuple):
@@ -28,15 +35,23 @@ class Attempt(NamedTuple):
 
     text: str
     edits: list[Edit]
-    faithfulness: float
-    """Its log-probability, less the penalties for a changed meaning."""
-    negates: bool
+    log_probability: float
     log_odds: float
     """That it still needs a change."""
+    score: float
+    passes: bool
+
+
+@dataclass
+class Task:
+    view: View
+    reading: Reading
+    attempts: list[Attempt] = field(default_factory=list)
+    """Best first."""
 
     @property
-    def score(self) -> float:
-        return self.faithfulness - STYLE_WEIGHT * math.log1p(math.exp(min(self.log_odds, 30)))
+    def is_done(self) -> bool:
+        return any(attempt.passes for attempt in self.attempts)
 
 
 class Search:
@@ -46,8 +61,9 @@ class Search:
         self.network, self.target, self.options = network, target, options
         style = config.styles[target]
         self.as_typed = options.raw or style in config.surface_styles
-        self.may_negate = style in config.polar_styles
-        self.least = config.least_by_target.get(style, config.least_log_probability)
+        self.is_polar = style in config.polar_styles
+        self.polar_styles = list(map(config.style_index, config.polar_styles))
+        self.least = config.least_by_target.get(style, config.least_score)
         threshold = config.gate_by_target.get(style, config.gate_threshold)
         self.threshold = math.log(threshold / (1 - threshold))
         self.restraint = 0.5 - options.strength
@@ -76,80 +92,97 @@ class Search:
         if not options.strength:
             return [[] for _ in sentences]
         views = [self.network.reader.view(sentence, self.as_typed) for sentence in sentences]
-        readings = self.network.read([view.text for view in views])
+        tasks = list(map(Task, views, self.network.read([view.text for view in views])))
         self.network.forget([view.text for view in views])
-        found: list[list[Attempt]] = [[] for _ in views]
-
-        def attempt(indices: list[int], width: int) -> None:
-            sources = [self._source(views[i].text, readings[i]) for i in indices]
-            bonus = COPY_RANGE * self.restraint
-            written = self.network.write(sources, width, bonus, options.batch_size)
-            new = [
-                (index, made)
-                for index, hypotheses in zip(indices, written, strict=True)
-                for hypothesis in hypotheses[:width]
-                if (made := self._attempt(views[index], readings[index], hypothesis))
-                and all(made.edits != other.edits for other in found[index])
-            ]
-            checks = self.network.read([self._as_checked(views[i], made) for i, made in new])
-            for (index, made), check in zip(new, checks, strict=True):
-                found[index].append(made._replace(log_odds=check.log_odds[self.target]))
-
-        pending = [index for index, view in enumerate(views) if view.has_words]
-        attempt(pending, 1)
+        pending = [task for task in tasks if task.view.has_words]
+        self._attempt(pending, 1)
         width = options.num_candidates or (BEAMS if options.decoding == "search" else 1)
         if width > 1:
-            attempt([i for i in pending if not any(map(self._passes, found[i]))], width)
-        for own in found:
-            own.sort(key=self._rank)
+            failed = [task for task in pending if not task.is_done]
+            self._attempt(failed, width)
+            failed = [task for task in failed if task.attempts and not task.is_done]
+            half_done = [task for task in failed if task.attempts[0].log_odds > HALF_DONE]
+            self._attempt(half_done, SECOND_PASS_BEAMS, again=True)
         if options.num_rewrites > 1:
-            # Asking for alternatives doesn't change which result comes first.
-            attempt(pending, max(width, 2 * options.num_rewrites))
-            for own in found:
-                own[1:] = sorted(own[1:], key=self._rank)
-        return [[self._candidate(made) for made in own] for own in found]
+            # Asking for alternatives doesn't change the result, so one with none gets none.
+            firsts = [(task, task.attempts[0]) for task in pending if task.attempts]
+            self._attempt([task for task, _ in firsts], max(width, 2 * options.num_rewrites))
+            for task, first in firsts:
+                task.attempts.remove(first)
+                task.attempts.insert(0, first)
+        return [list(map(_candidate, task.attempts)) for task in tasks]
+
+    def _attempt(self, tasks: Sequence[Task], width: int, again: bool = False) -> None:
+        """Add rewrites of each sentence or, `again`, of its best rewrite so far."""
+        network = self.network
+        texts = [task.attempts[0].text if again else task.view.text for task in tasks]
+        readings = network.read(texts) if again else [task.reading for task in tasks]
+        sources = list(map(self._source, texts, readings))
+        written = network.write(sources, width, self.options.batch_size)
+        new: list[tuple[Task, str, list[Edit], float]] = []
+        for task, hypotheses in zip(tasks, written, strict=True):
+            seen = {attempt.text for attempt in task.attempts}
+            so_far = task.attempts[0].log_probability if again else 0.0
+            for ids, log_probability in hypotheses[:width]:
+                text = network.reader.decode(ids)
+                if text not in seen and (edits := self._edits(task, text)):
+                    new.append((task, text, edits, so_far + log_probability))
+                seen.add(text)
+        results = network.read([text for _, text, _, _ in new])
+        for rewrite, result in zip(new, results, strict=True):
+            rewrite[0].attempts.append(self._judged(*rewrite, result))
+        for task in tasks:
+            task.attempts.sort(key=lambda attempt: (not attempt.passes, -attempt.score))
 
     def _source(self, text: str, reading: Reading) -> EncodedSentence:
         own = self.network.reader.recased_tokens(text).union(reading.ids)
-        return EncodedSentence(reading.ids, reading.encoded, frozenset(own), self.target)
+        chances = reading.token_log_odds[:, self.target].sigmoid().tolist()
+        bias: dict[int, float] = {}
+        for token, chance in zip(reading.ids[:-1], chances, strict=False):
+            bonus = COPY_RANGE * self.restraint + KEEPING * (1 - chance) - CHANGING * chance
+            bias[token] = max(bonus, bias.get(token, bonus))
+        return EncodedSentence(reading.ids, reading.encoded, frozenset(own), bias, self.target)
 
-    def _attempt(self, view: View, reading: Reading, hypothesis: Hypothesis) -> Attempt | None:
-        text = self.network.reader.decode(hypothesis.ids)
-        changes = align(view.text, text)
-        edits = view.restore(changes, match_case=not self.as_typed)
+    def _edits(self, task: Task, text: str) -> list[Edit] | None:
+        """Of the sentence as typed. None if the rewrite can't stand, whatever its style."""
+        view = task.view
+        edits = view.restore(align(view.text, text), match_case=not self.as_typed)
         if not edits or not text or "\ufffd" in "".join(edit["after"] for edit in edits):
             return None
-        if not self.options.raw and not (
-            keeps_protected(view.sentence, apply_edits(view.sentence.text, edits))
-            and keeps_names(view.text, text, reading, self.target)
-        ):
+        if len(_STAND_INS(text)) > len(_STAND_INS(view.text)):
             return None
-        negates = not self.may_negate and changes_negation(view.text, text)
-        faithfulness = (
-            hypothesis.log_probability
-            - NEEDLESS_WEIGHT * needless_loss(text, changes, reading, self.target)
-            - NEGATION_PENALTY * negates
+        is_faithful = self.options.raw or (
+            keeps_protected(view.sentence, apply_edits(view.sentence.text, edits))
+            and keeps_names(view.text, text, task.reading, self.target)
         )
-        return Attempt(text, edits, faithfulness, negates, math.inf)
+        return edits if is_faithful else None
 
-    def _as_checked(self, view: View, made: Attempt) -> str:
-        """As in `assess`, a protected phrase counts against the result."""
-        typed, spans = view.sentence.text, view.sentence.protected
-        if all(span.kind != "protect" for span in spans):
-            return made.text
-        allowed = [typed[span.start : span.end] for span in spans if span.kind == "allow"]
-        result = as_sentence(apply_edits(typed, made.edits), allow=allowed)
-        return self.network.reader.view(result, self.as_typed).text
+    def _judged(
+        self, task: Task, text: str, edits: list[Edit], log_probability: float, result: Reading
+    ) -> Attempt:
+        before, sentence = task.view.text, task.view.sentence
+        log_odds = result.log_odds[self.target]
+        if any(span.kind == "protect" for span in sentence.protected):
+            # As in `assess`, a protected phrase counts against the result.
+            allowed = [
+                sentence.text[s.start : s.end] for s in sentence.protected if s.kind == "allow"
+            ]
+            typed = as_sentence(apply_edits(sentence.text, edits), allow=allowed)
+            shown = self.network.reader.view(typed, self.as_typed).text
+            log_odds = self.network.read([shown])[0].log_odds[self.target]
+        score = log_probability - STYLE_WEIGHT * softplus(log_odds + STYLE_MARGIN)
+        # Turning an opinion round changes the meaning by design.
+        if not self.is_polar:
+            readings = task.reading, result
+            score -= meaning_penalty(before, text, readings, self.target, self.polar_styles)
+        negates = not self.is_polar and changes_negation(before, text)
+        passes = log_odds <= self.threshold and score >= self.least and not negates
+        return Attempt(text, edits, log_probability, log_odds, score, passes)
 
-    def _passes(self, made: Attempt) -> bool:
-        return made.log_odds <= self.threshold and made.score >= self.least and not made.negates
 
-    def _rank(self, made: Attempt) -> tuple[bool, float]:
-        return not self._passes(made), -made.score
-
-    def _candidate(self, made: Attempt) -> Candidate:
-        assessment = Assessment(not self._passes(made), _style_score(made.log_odds))
-        return Candidate(edits=made.edits, assessment=assessment)
+def _candidate(attempt: Attempt) -> Candidate:
+    assessment = Assessment(not attempt.passes, _style_score(attempt.log_odds))
+    return Candidate(edits=attempt.edits, assessment=assessment)
 
 
 def _style_score(log_odds: float) -> float:

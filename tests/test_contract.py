@@ -147,16 +147,16 @@ def test_the_trainer_lowers_the_loss_on_a_new_style(folder, tmp_path):
     arguments = TrainingArguments(
         tmp_path,
         max_steps=20,
-        logging_steps=10,
         learning_rate=3e-3,
         remove_unused_columns=False,
         use_cpu=True,
     )
     collator = restyle.DataCollatorForStyleTransfer(model, data)
     trainer = Trainer(model, arguments, collator, train_dataset=data)
+    batch = collator(rows[::10])
+    before = model(**batch).loss.item()
     trainer.train()
-    first, second = (record["loss"] for record in trainer.state.log_history[:2])
-    assert second < first
+    assert model.eval()(**batch).loss.item() < before
     tuned = restyle.pipeline(tmp_path / "checkpoint-20")
     assert tuned(TEXTS[0], target_style="calm")["target_style"] == "calm"
     assert tuned(TEXTS[0], **POSITIVE)["edits"][0]["before"] == "awful"
