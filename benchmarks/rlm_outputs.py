@@ -1,4 +1,4 @@
-"""Rewrite the Yelp test set with each decoder setting of docs/results.md, and save the edits.
+"""Rewrite the Yelp test set with each decoder setting of docs/papers.md, and save the edits.
 
     python benchmarks/rlm_outputs.py DATA/yelp [--only NAME...] [--ablations FOLDER]
 

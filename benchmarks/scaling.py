@@ -80,7 +80,7 @@ def measure(path: Path, model: str, style: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--model", default="sentiment")
+    parser.add_argument("--model", default="general")
     parser.add_argument("--to", default="positive")
     parser.add_argument("--rows", type=int, default=100, help="rows or sentences at the small size")
     formats = ["csv", "jsonl", "parquet", "xlsx"]

@@ -1,4 +1,4 @@
-"""Print the tables of docs/results.md from the saved outputs.
+"""Print the tables of docs/papers.md from the saved outputs.
 
     python benchmarks/tables.py DATA/yelp
     python benchmarks/tables.py DATA/detox --only detox
@@ -15,7 +15,10 @@ from typing import Any
 from saved_outputs import RESULTS, load_outputs, read_rows
 
 from restyle.metrics.examples import Example
+from restyle.metrics.normalising import normalise
+from restyle.metrics.panel import Panel
 from restyle.metrics.scorer import Scorer
+from restyle.metrics.settings import Settings
 
 MAIN = ["ACC", "ACC-CNN", "ACC-SST2", "S-BLEU", "R-BLEU", "GM", "R-BLEU2", "PPL", "JOINT"]
 SHORT = ["ACC", "S-BLEU", "R-BLEU", "GM", "PPL", "JOINT"]
@@ -119,15 +122,18 @@ class Tables:
     def back_inference(self) -> None:
         """Each row with back inference is tested against its partner without."""
         groups = [[name, f"{name}-inferring"] for name in ("initial-state", "input-feed")]
-        rows = []
+        targets, rows = [row.target_style for row in self.examples("backinfer")], []
+        judge = Panel(self.data, Settings()).judge("ngram", targets)
         for group in [*groups, ["multi-decoder"]]:
             for record in self.score(*(f"backinfer-{name}" for name in group)):
                 facts = json.loads((RESULTS / f"{record['name']}.json").read_text())
                 figures = [
                     f"{facts[key]:.0f}" for key in ("step", "minutes", "discriminator", "PROBE")
                 ]
-                rows.append([record["name"], *cells(record, SHORT), *figures])
-        header = ["Row", *SHORT, "Steps", "Minutes", "Discriminator", "Post-fit"]
+                texts = [normalise(t, False) for t in load_outputs(self.data, record["name"])[0]]
+                plain = f"{100 * judge.agrees(texts, targets).mean():.1f}"
+                rows.append([record["name"], plain, *cells(record, SHORT), *figures])
+        header = ["Row", "Plain ACC", *SHORT, "Steps", "Minutes", "Discriminator", "Post-fit"]
         print_table("The back-inference paper's tables 1 and 5", header, rows)
 
     def auto_encoder(self) -> None:
