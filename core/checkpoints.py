@@ -1,7 +1,10 @@
 """Saving and loading a model together with its tokenizer, whole or compact."""
 
+import contextlib
 import copy
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -132,10 +135,10 @@ class CheckpointedModel(PreTrainedModel):
                 loaded = super().from_pretrained(source, *args, config=config, **kwargs)
             else:
                 stored = load_file(str(cached_file(source, WEIGHTS_NAME, **where)))
-                state = expand(stored, cls._checked_backbone(compact, access))
-                loaded = super().from_pretrained(
-                    None, *args, config=config, state_dict=state, **kwargs
-                )
+                with cls._checked_backbone(compact, access) as base:
+                    loaded = super().from_pretrained(
+                        None, *args, config=config, state_dict=expand(stored, base), **kwargs
+                    )
             model, info = loaded
             if absent := [*info["missing_keys"], *(key[0] for key in info["mismatched_keys"])]:
                 raise ValueError(
@@ -157,16 +160,20 @@ class CheckpointedModel(PreTrainedModel):
         return (model, info) if wants_info else model
 
     @classmethod
+    @contextlib.contextmanager
     def _checked_backbone(
         cls, compact: dict[str, str], access: dict[str, Any]
-    ) -> dict[str, Tensor]:
-        if not compact:
-            return {}
-        base = cls.backbone_state(compact["name"], **access)
-        if fingerprint(base) != compact["sha256"]:
-            raise CheckpointError(
-                f"The weights of {compact['name']} differ from those that this compact model was "
-                "trained on. Delete it from the Hugging Face cache to download it again, or use a "
-                "whole copy of the model."
-            )
-        return base
+    ) -> Iterator[dict[str, Tensor]]:
+        """Hashing takes a second, so it runs while the model is being built."""
+        base = cls.backbone_state(compact["name"], **access) if compact else {}
+        with ThreadPoolExecutor(1) as pool:
+            found = pool.submit(fingerprint, base)
+            try:
+                yield base
+            finally:
+                if compact and found.result() != compact["sha256"]:
+                    raise CheckpointError(
+                        f"The weights of {compact['name']} differ from those that this compact "
+                        "model was trained on. Delete it from the Hugging Face cache to download "
+                        "it again, or use a whole copy of the model."
+                    )

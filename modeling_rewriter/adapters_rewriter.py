@@ -45,8 +45,13 @@ def merged(layers: Sequence[nn.Linear], adapters: Sequence[Adapter]) -> nn.Linea
     weight = torch.cat([layer.weight for layer in layers])
     for adapter in adapters:
         weight.addmm_(adapter.up, adapter.down)
+    biases: list[Tensor] = [layer.bias for layer in layers if layer.bias is not None]
+    return frozen_linear(weight, torch.cat(biases) if biases else None)
+
+
+def frozen_linear(weight: Tensor, bias: Tensor | None = None) -> nn.Linear:
     linear = nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
     linear.weight = nn.Parameter(weight, requires_grad=False)
-    if layers[0].bias is not None:
-        linear.bias = nn.Parameter(torch.cat([layer.bias for layer in layers]), requires_grad=False)
+    if bias is not None:
+        linear.bias = nn.Parameter(bias, requires_grad=False)
     return linear

@@ -15,7 +15,7 @@ from ..core.adapting import AdaptableModel
 from ..core.int8 import with_int8_layers
 from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
 from ..text.errors import InputError
-from .adapters_rewriter import adapted, adapter_set, merged
+from .adapters_rewriter import adapted, adapter_set, frozen_linear, merged
 from .backbones_rewriter import as_stack, backbone_weights, joined, load_backbone, parts_of
 from .beams_rewriter import Output
 from .configuration_rewriter import RewriterConfig
@@ -196,10 +196,8 @@ class RewriterForStyleTransfer(AdaptableModel):
         def build() -> Network:
             backbone, weight = self.config.backbone_config, self.output_weight.detach()
             common = self.common_tokens.nonzero()[:, 0]
-            logits = nn.Linear(weight.shape[1], len(common), bias=False, device="meta")
-            logits.weight = nn.Parameter(weight[common], requires_grad=False)
             ends = backbone.decoder_start_token_id, backbone.eos_token_id
-            output = Output(common, ready(logits), weight, *ends)
+            output = Output(common, ready(frozen_linear(weight[common])), weight, *ends)
             styles = self.style_embeddings.weight.detach()
             return Network(self.reader(), self.stacks(linear), self.change_head, styles, output)
 

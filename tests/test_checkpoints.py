@@ -151,3 +151,15 @@ def test_every_format_version_still_opens(name, monkeypatch):
     output = model(torch.tensor(expected["input_ids"]), torch.tensor([1]))
     assert output[0][0].tolist() == pytest.approx(expected["output"], abs=0.02)
     assert [result["status"] for result in rewrites(model)] == ["rewritten"] * len(TEXTS)
+
+
+def test_a_saved_rewriter_still_opens():
+    pipe = pipeline("style-transfer", model=str(RELEASED / "format-1-rewriter"))
+    expected = json.loads((RELEASED / "expected.json").read_text())["format-1-rewriter"]
+    # This style has adapters of its own, so all kinds of weights are read.
+    ids, style = torch.tensor(expected["input_ids"]), pipe.model.config.style_index("shifted")
+    output = pipe.model(ids, style_ids=torch.tensor([style]), labels=ids)
+    found = [*output.change_logits[0].tolist(), output.terms["rewrite"].item()]
+    assert found == pytest.approx(expected["output"], abs=0.02)
+    result = pipe("The coffee was awful.", target_style="positive")
+    assert result["generated_text"] == "The coffee was great."

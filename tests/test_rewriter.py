@@ -74,6 +74,13 @@ def test_a_later_style_leaves_the_earlier_ones_exactly_as_they_were(
     assert AutoModel.from_pretrained(tmp_path).config.own_adapters == [["mild", "strong"]]
 
 
+def test_teaching_one_direction_keeps_the_earlier_targets(rewriter_dir, tmp_path):
+    table = toy_pairs.frame({"good": "great", "bad": "awful"}, ("mild", "strong"))
+    options = {"start_from": rewriter_dir, "target_styles": ["strong"], "max_steps": 1}
+    model = restyle.train(table, tmp_path, settings=toy_pairs.FAST, **options)
+    assert model.config.targets == ["strong", "negative", "positive"]
+
+
 def test_another_kind_of_backbone_is_refused(pairs_file, tiny_settings, tmp_path):
     with pytest.raises(ValueError, match="a BART or a T5"):
         restyle.train(None, tmp_path, pairs=pairs_file, backbone=tiny_settings["backbone"])

@@ -41,7 +41,10 @@ def prepare(
     else:
         model = recipe.continued_model(start, corpus, _changes(start, args, recipe))
     config = model.config
-    config.target_styles = list(args.target_styles) or config.target_styles
+    if args.target_styles:
+        # The flag chooses among the data's styles. Those that the model had before stay.
+        earlier = [style for style in config.targets if style not in corpus.styles]
+        config.target_styles = [*args.target_styles, *earlier]
     if args.license and (args.license_name or args.license != config.license):
         config.license, config.license_name = args.license, args.license_name
     config.terms = list(dict.fromkeys([*config.terms, *args.terms]))

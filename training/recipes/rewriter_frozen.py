@@ -6,49 +6,32 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...core.int8 import LEAST_WIDTH, WEIGHT_LEVELS
-from ...modeling_rewriter.adapters_rewriter import adapted, merged
+from ...core.int8 import Int8Linear, with_int8_layers
+from ...modeling_rewriter.adapters_rewriter import adapted, frozen_linear, merged
 from ...modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
 from ...modeling_rewriter.stacks_rewriter import Function, Stack
-
-
-def _has_vnni() -> bool:
-    """Without these instructions, `torch._int_mm` is slower than float32."""
-    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-
-
-def _quantised(rows: Tensor, levels: int = 127) -> tuple[Tensor, Tensor]:
-    largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-    steps = largest.float().clamp_(min=1e-30) / levels
-    return (rows / steps).round_().to(torch.int8), steps
-
-
-def _product(rows: Tensor, weight: tuple[Tensor, Tensor]) -> Tensor:
-    levels, steps = _quantised(rows)
-    return torch._int_mm(levels, weight[0].T).float().mul_(steps).mul_(weight[1].T)
 
 
 class _Int8Product(torch.autograd.Function):
     """A frozen weight needs no gradient, so both passes are one product in 8-bit integers."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Any, transposed: Any, bias: Any) -> Tensor:
+    def forward(ctx: Any, inputs: Tensor, layer: Function, transposed: Function) -> Tensor:
         ctx.transposed = transposed
-        sums = _product(inputs, weight)
-        return (sums if bias is None else sums.add_(bias)).to(inputs.dtype)
+        return layer(inputs.float()).to(inputs.dtype)
 
     @staticmethod
     def backward(ctx: Any, gradient: Any) -> Any:
-        return _product(gradient, ctx.transposed).to(gradient.dtype), None, None, None
+        return ctx.transposed(gradient.float()).to(gradient.dtype), None, None
 
 
 def _frozen(linear: nn.Linear, dtype: torch.dtype, int8: bool) -> Function:
-    if not (int8 and linear.weight.is_cpu and linear.in_features >= LEAST_WIDTH and _has_vnni()):
-        return linear.to(dtype)
     # Rounded as in decoding, so that the adapters learn to make up for it.
-    weight = _quantised(linear.weight, WEIGHT_LEVELS)
-    transposed, bias = _quantised(linear.weight.T.contiguous()), linear.bias
-    return lambda inputs: _Int8Product.apply(inputs, weight, transposed, bias)
+    layer = with_int8_layers(linear, keep_weights=False) if int8 else linear
+    if not isinstance(layer, Int8Linear):
+        return linear.to(dtype)
+    transposed = Int8Linear(frozen_linear(linear.weight.T.contiguous()), keep_weights=False)
+    return lambda inputs: _Int8Product.apply(inputs, layer, transposed)
 
 
 class AdapterTrainer(nn.Module):
