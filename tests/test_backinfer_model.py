@@ -19,13 +19,13 @@ from restyle.modeling_backinfer.layers_backinfer import SoftWords
 from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, entropy
 from restyle.text.errors import InputError
 from restyle.text.words import split_words
-from restyle.training.arguments import TrainingArguments
+from restyle.training.arguments import TrainArguments
 from restyle.training.recipes import backinfer as recipe
 from restyle.training.recipes.backinfer import PHASES
 from restyle.training.recipes.word_level_examples import WordExample
 from restyle.training.recipes.word_level_scores import balance
 
-PAPER = recipe.BackInferRecipe(TrainingArguments(preset="paper"))
+PAPER = recipe.BackInferRecipe(TrainArguments(preset="paper"))
 AUTO_ENCODER = {"words", "encoder", "style_embeddings", "generators"}
 IDS, STYLES = torch.tensor([[3, 4, 5, 6], [7, 8, 9, 0], [5, 3, 0, 0]]), torch.tensor([0, 1, 2])
 

@@ -7,7 +7,7 @@ from transformers import AutoModelForMaskedLM, pipeline
 
 import restyle
 from restyle.modeling_rlm.slots_rlm import Choice, SlotReader
-from restyle.training.arguments import TrainingArguments
+from restyle.training.arguments import TrainArguments
 from restyle.training.recipes.rlm import RLMRecipe
 from restyle.training.recipes.rlm_settings import PRESETS
 
@@ -15,7 +15,7 @@ from restyle.training.recipes.rlm_settings import PRESETS
 @pytest.mark.parametrize("family", toy.FAMILIES)
 def test_each_family_starts_from_its_head_trains_and_reloads(family, tmp_path, toy_corpus):
     backbone = str(toy.write_backbone(tmp_path / "backbone", family))
-    recipe = RLMRecipe(TrainingArguments(backbone=backbone, settings=toy.SMALL))
+    recipe = RLMRecipe(TrainArguments(backbone=backbone, settings=toy.SMALL))
     words = [line.split() for line in toy.sentences(["awful", "great"])]
     model = recipe.build(words, ["awful", "great"]).eval()
     masked_lm = AutoModelForMaskedLM.from_pretrained(backbone)
