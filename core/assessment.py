@@ -36,9 +36,6 @@ class Verdict(NamedTuple):
     def shortfall(self, goal: float) -> float:
         return shortfall(self.log_odds, goal)
 
-    def clause_shortfall(self, goal: float) -> float:
-        return sum(shortfall(odds, goal) for odds in self.clause_log_odds)
-
 
 def shortfall(log_odds: float, goal: float) -> float:
     """-log sigmoid: the distance below the goal, fading to nothing above it."""

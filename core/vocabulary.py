@@ -1,6 +1,5 @@
 """The whole words that a model knows, taken from its corpus."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import regex
@@ -25,12 +24,6 @@ class Vocabulary:
         # Not a number, placeholder or special token: the only words that a rewrite may introduce.
         self.is_plain = [bool(_IS_PLAIN(word)) for word in words]
         self.is_punctuation = [is_punctuation(word) for word in words]
-
-    @classmethod
-    def from_corpus(cls, sentences: Iterable[Sequence[str]], size: int) -> "Vocabulary":
-        counts = Counter(word for sentence in sentences for word in sentence)
-        common = sorted(counts, key=lambda word: (-counts[word], word))
-        return cls([*SPECIAL_WORDS, *common][:size])
 
     def __len__(self) -> int:
         return len(self.words)

@@ -20,8 +20,8 @@ _FAILURES = {
     "added": "A clause added",
     "fluency": "Perplexity doubled",
 }
-# A word, a clitic or a symbol, with the space before it.
-_PIECE = re.compile(rf"\s*(?:{CLITIC}\b|\w+?(?={CLITIC}\b)|\w+|\S)")
+# A word, a clitic or a symbol, with the space before it. Some corpora write "it ' s".
+_PIECE = re.compile(rf"\s*(?:(?:{CLITIC}|' [smd]|' [rv]e|' ll)\b|\w+?(?={CLITIC}\b)|\w+|\S)")
 
 
 def render_report(evaluation: Evaluation) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import torch
 
-from ..core.assessment import Assessor
+from ..core.assessment import Assessor, shortfall
 from ..core.rewrites import DecodingOptions
 from ..core.word_edits import Rewrite, WordSentence, apply_rewrite, distinct
 from .alignment_backinfer import allowed_edits
@@ -88,8 +88,9 @@ class SentenceDecoder:
         weight = STYLE_WEIGHT * self.options.style_factor
         for (_, found, rewrite), assessment in zip(pairs, assessments, strict=True):
             changed = sum(max(edit.end - edit.start, len(edit.words)) for edit in rewrite)
-            shortfall = assessment.shortfall(STYLE_GOAL) + assessment.clause_shortfall(0.0)
-            found[rewrite] -= weight * shortfall + CHANGE_COST * changed
+            in_clauses = sum(shortfall(odds, 0.0) for odds in assessment.clause_log_odds)
+            missing = assessment.shortfall(STYLE_GOAL) + in_clauses
+            found[rewrite] -= weight * missing + CHANGE_COST * changed
 
 
 def _joined(parts: Sequence[Sequence[Beam]], width: int) -> list[Beam]:

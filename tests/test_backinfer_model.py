@@ -10,10 +10,10 @@ from transformers import pipeline
 
 import restyle
 from restyle import BackInferConfig, BackInferForStyleTransfer
-from restyle.core.vocabulary import BOUNDARY, Vocabulary
+from restyle.core.vocabulary import BOUNDARY, SPECIAL_WORDS, Vocabulary
 from restyle.core.word_edits import WordEdit, WordSentence, apply_rewrite
 from restyle.modeling_backinfer.alignment_backinfer import allowed_edits
-from restyle.modeling_backinfer.beams_backinfer import beam_search
+from restyle.modeling_backinfer.beams_backinfer import AutoEncoder, beam_search
 from restyle.modeling_backinfer.configuration_backinfer import GENERATORS
 from restyle.modeling_backinfer.layers_backinfer import SoftWords
 from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, entropy
@@ -32,7 +32,7 @@ IDS, STYLES = torch.tensor([[3, 4, 5, 6], [7, 8, 9, 0], [5, 3, 0, 0]]), torch.te
 
 def untrained(**settings):
     torch.manual_seed(0)
-    words = Vocabulary.from_corpus(["abcdefghij"], 99).words
+    words = [*SPECIAL_WORDS, *"abcdefghij"]
     config = BackInferConfig(styles=list("xyz"), words=words, **toy.SMALL_BACKINFER | settings)
     return BackInferForStyleTransfer(config)
 
@@ -129,9 +129,12 @@ def test_beams_are_scored_as_the_generator_scores_them_whatever_the_batch(backin
     model = backinfer.model
     texts = ["the soup was bad .", "the room was dirty ."]
     ids = torch.tensor([model.vocabulary.encode(text.split()) for text in texts])
-    together = beam_search(model, ids, 1, 3)
+    network = AutoEncoder(
+        model.encode, model.generators, model.style_embeddings.weight, model.words
+    )
+    together = beam_search(network, ids, 1, 3)
     assert [beam.ids for beam in together[1]] == [
-        b.ids for b in beam_search(model, ids[1:], 1, 3)[0]
+        b.ids for b in beam_search(network, ids[1:], 1, 3)[0]
     ]
     assert len({beam.ids for beam in together[0]}) == 3
     for beam in together[0]:
@@ -164,7 +167,7 @@ def test_formatting_protected_spans_and_unknown_words_survive(backinfer, decodin
 
 
 def test_alignment_gives_the_written_sentence_as_far_as_locks_allow():
-    vocabulary, rng = Vocabulary.from_corpus(["abcdef"], 99), random.Random(0)
+    vocabulary, rng = Vocabulary([*SPECIAL_WORDS, *"abcdef"]), random.Random(0)
     for _ in range(200):
         old, new = (tuple(rng.choices("abcdef", k=rng.randrange(1, 7))) for _ in range(2))
         free = WordSentence(old, (False,) * len(old), 0)

@@ -45,7 +45,7 @@ def saved(folder, name, content):
         ("a.csv", "id,text\n007,bad", "id,text,new\n007,bad,BAD"),
         ("a.csv", "ID;Text \r\n1,5;bad\r\n", "ID;Text ;new\r\n1,5;bad;BAD\r\n"),
         ("a.csv", '"id","text"\n"1","a"\n', '"id","text","new"\n"1","a","A"\n'),
-        ("a.csv", 'id, text\n1, "a, b"\n', 'id, text, new\n1, "a, b", "A, B"\n'),
+        ("a.csv", 'id, text\n1, "a, b"\n', 'id, text, new\n1, "a, b","A, B"\n'),
         ("a.csv", 'text,n\n"a\r\n""b""",1\n', 'text,n,new\n"a\r\n""b""",1,"A\r\n""B"""\n'),
         ("a.csv", "n,text\n\n1,a\n,\n2\n", "n,text,new\n\n1,a,A\n,,\n2,,\n"),
         ("a.csv", "n,text\n1,a,\n", "n,text,,new\n1,a,,A\n"),

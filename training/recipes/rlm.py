@@ -1,6 +1,7 @@
 """What is trained, in which order and how fast: the guide, the fluency model, then the RLM."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,9 +38,11 @@ class RLMRecipe(WordLevelRecipe):
         settings = self.settings
         masked_lm, tokenizer = load_masked_lm(settings.backbone), load_tokenizer(settings.backbone)
         masked_lm.config.name_or_path = ""
+        counts = Counter(word for sentence in sentences for word in sentence)
+        common = sorted(counts, key=lambda word: (-counts[word], word))
         config = RLMConfig(
             styles=list(styles),
-            words=Vocabulary.from_corpus(sentences, settings.vocabulary_size).words,
+            words=[*SPECIAL_WORDS, *common][: settings.vocabulary_size],
             encoder_config=masked_lm.config,
             backbone=None if Path(settings.backbone).exists() else settings.backbone,
             mask_token_id=tokenizer.mask_token_id,
