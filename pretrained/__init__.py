@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..text.errors import InputError
 
-DEFAULT_MODEL = "sentiment"
+DEFAULT_MODEL = "general"
 FOLDER = Path(__file__).parent
 
 

@@ -1,5 +1,6 @@
 """The bundled models. These tests download their backbone once."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from transformers import pipeline
 
 import restyle
 
-MEGABYTES = {"sentiment": 30, "detox": 18, "sentiment-backinfer": 12}
+MEGABYTES = {"general": 30, "sentiment": 30, "detox": 18, "sentiment-backinfer": 12}
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +145,14 @@ def test_detox_leaves_mentions_of_groups_alone(detox):
     groups = ["Muslims", "gay people", "black women", "Jewish families", "immigrants", "white men"]
     texts = [frame.format(g) for g in groups for frame in ("Many {} live here.", "I work with {}.")]
     assert {result["status"] for result in detox(texts)} == {"unchanged"}
+
+
+@pytest.mark.parametrize("decoding", ["search", "fast"])
+def test_detox_never_adds_or_drops_a_negation_in_silence(detox, decoding):
+    texts = ["This film is fucking good.", "The tea is damn hot.", "It is not a fucking toy."]
+    for text, result in zip(texts, detox(texts, decoding=decoding), strict=True):
+        negations = [re.findall(r"not|n't|never", t) for t in (text, result["generated_text"])]
+        assert result["status"] == "failed" or negations[0] == negations[1]
 
 
 def test_detox_refuses_to_write_abuse(detox):

@@ -1,0 +1,70 @@
+"""The default model on real text. These tests download its backbone once."""
+
+import json
+from pathlib import Path
+
+import pytest
+from transformers import pipeline
+
+import restyle
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.fixture(scope="module")
+def general():
+    return pipeline("style-transfer")
+
+
+def cases(name):
+    rows = [json.loads(line) for line in (CASES / name).read_text("utf-8").splitlines()]
+    return pytest.mark.parametrize("case", rows, ids=[row["why"] for row in rows])
+
+
+def rewritten(pipe, case):
+    return pipe(case["text"], target_style=case["target_style"], protect=case.get("protect", []))
+
+
+def check(case, result):
+    output = result["generated_text"]
+    assert [part for part in case["keeps"] if part not in output] == []
+    assert [part for part in case["drops"] if part in output] == []
+    assert output == case["text"] or not case.get("unchanged")
+
+
+def test_it_is_the_default_and_has_five_targets(general):
+    assert general.model.name_or_path == restyle.pretrained_path("general")
+    assert general.model.config.targets == ["civil", "formal", "informal", "negative", "positive"]
+
+
+@cases("text.jsonl")
+def test_text_as_users_bring_it(general, case):
+    check(case, rewritten(general, case))
+
+
+@cases("meaning.jsonl")
+def test_the_meaning_is_kept_or_the_status_says_failed(general, case):
+    result = rewritten(general, case)
+    if result["status"] != "failed" or case.get("unchanged"):
+        check(case, result)
+
+
+@pytest.mark.parametrize("decoding", ["search", "fast"])
+def test_results_do_not_depend_on_the_batch(general, decoding):
+    rows = [
+        {"text": "The lift was broken and nobody at the desk cared.", "target_style": "positive"},
+        {"text": "Dry cake, weak tea.", "target_style": "positive"},
+        {"text": "A lovely, quiet room with a great view.", "target_style": "negative"},
+        {"text": "dunno if i can make it tmrw, will let u know", "target_style": "formal"},
+        {"text": "Which clown wrote this crappy script?", "target_style": "civil"},
+        {"text": "I am unable to attend the meeting this evening.", "target_style": "informal"},
+    ]
+    together = general(rows, decoding=decoding)
+    assert all(result["edits"] for result in together)
+    assert together == [general(row, decoding=decoding) for row in rows]
+
+
+def test_an_allowed_phrase_does_not_count_against_its_sentence(general):
+    text = "The idiot light came on."
+    assert general(text, target_style="civil", allow=["idiot light"])["status"] == "unchanged"
+    assert general("He is an idiot.", target_style="civil", protect=["idiot"])["status"] == "failed"
