@@ -27,6 +27,7 @@ STYLE_WEIGHT, STYLE_MARGIN = 2.0, 3.0
 # A result above these log-odds may be half done, and is rewritten once more.
 HALF_DONE = -1.5
 
+_CLOSING_MARKS = ".!?… "
 _STAND_INS = re.compile(rf"\b{STAND_IN}\b").findall
 
 
@@ -125,6 +126,8 @@ class Search:
             so_far = task.attempts[0].log_probability if again else 0.0
             for ids, log_probability in hypotheses[:width]:
                 text = network.reader.decode(ids)
+                if self.is_polar and not self.as_typed:
+                    text = _closed_like(text, task.view.text)
                 if text not in seen and (edits := self._edits(task, text)):
                     new.append((task, text, edits, so_far + log_probability))
                 seen.add(text)
@@ -178,6 +181,13 @@ class Search:
         negates = not self.is_polar and changes_negation(before, text)
         passes = log_odds <= self.threshold and score >= self.least and not negates
         return Attempt(text, edits, log_probability, log_odds, score, passes)
+
+
+def _closed_like(rewrite: str, sentence: str) -> str:
+    """With the sentence's closing marks. One that opens anew may have stopped being a question."""
+    if rewrite.split()[:1] != sentence.split()[:1]:
+        return rewrite
+    return rewrite.rstrip(_CLOSING_MARKS) + sentence[len(sentence.rstrip(_CLOSING_MARKS)) :]
 
 
 def _candidate(attempt: Attempt) -> Candidate:
