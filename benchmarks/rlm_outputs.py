@@ -21,7 +21,6 @@ PAPER = {"decoding": "paper"}
 SETTINGS = {
     "search": ({}, {}),
     "fast": ({"decoding": "fast"}, {}),
-    "dev-review": ({}, {}),
     "search-cased": ({}, {}),
     "search-no-insertion": ({}, {"max_span_words": 1}),
     "search-no-deletion": ({}, {"allow_deletion": False}),

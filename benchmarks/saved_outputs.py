@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import re
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from restyle.text.edits import Edit, apply_edits
 
 RESULTS = Path(os.environ.get("RESTYLE_RESULTS") or Path(__file__).parent / "results")
 FOLDER = RESULTS / "edits"
-DEV_SAMPLE = 100
 
 
 def dev_rows(data: Path) -> list[dict[str, Any]]:
@@ -37,8 +35,6 @@ def as_typed(text: str) -> str:
 
 def read_rows(data: Path, name: str) -> list[dict[str, Any]]:
     """The inputs of the setting with this name."""
-    if name.startswith("dev-"):
-        return random.Random(name).sample(dev_rows(data), DEV_SAMPLE)
     rows = [json.loads(line) for line in read_lines(data / "test.jsonl")]
     if name.endswith("-cased"):
         return [row | {"text": as_typed(row["text"])} for row in rows]
