@@ -22,6 +22,8 @@ class EncodedSentence(NamedTuple):
     bias: Mapping[int, float]
     """What is added to the logits of its tokens."""
     target: int
+    floor: float
+    """A hypothesis whose log-probability is below this is of no use."""
 
 
 class Hypothesis(NamedTuple):
@@ -65,7 +67,7 @@ def beam_search(
     limits = lengths * 3 // 2 + 10
     finished: list[list[Hypothesis]] = [[] for _ in sources]
     active = torch.arange(len(sources), device=device)
-    best = torch.full((len(sources),), -torch.inf, device=device)
+    floors = torch.tensor([source.floor for source in sources], device=device)
     scores = torch.zeros(len(sources), 1, device=device)
     written = torch.full((len(sources), 1), output.start, device=device)
     past = None
@@ -82,19 +84,19 @@ def beam_search(
         scores, chosen = totals.flatten(1).topk(min(width, totals[0].numel()))
         rows = chosen // totals.shape[2] + beams * torch.arange(count, device=device)[:, None]
         following = tokens.gather(1, chosen % totals.shape[2])
-        ends = (following == output.end) & scores.isfinite()
+        ends = (following == output.end) & (scores > floors[:, None])
         for row, beam in ends.nonzero().tolist():
             found = Hypothesis(written[rows[row, beam], 1:].tolist(), float(scores[row, beam]))
             finished[int(active[row])].append(found)
-        best = best.maximum(scores.masked_fill(~ends, -torch.inf).amax(1))
-        over = ends | (scores < best[:, None] - HOPELESS) | (limits[:, None] <= written.shape[1])
+        floors = floors.maximum(scores.masked_fill(~ends, -torch.inf).amax(1) - HOPELESS)
+        over = ends | (scores <= floors[:, None]) | (limits[:, None] <= written.shape[1])
         scores = scores.masked_fill(over, -torch.inf)
         going = scores.isfinite().any(1)
         # Dropping rows copies the memory, so it waits until a few have finished.
         drops = 8 * int(going.sum()) <= 7 * count
         if drops:
-            parts = active, best, scores, rows, following, tokens, own, bias, limits, styles
-            active, best, scores, rows, following, tokens, own, bias, limits, styles = (
+            parts = active, floors, scores, rows, following, tokens, own, bias, limits, styles
+            active, floors, scores, rows, following, tokens, own, bias, limits, styles = (
                 part[going] for part in parts
             )
             memory = memory.select(going)

@@ -107,29 +107,39 @@ class Search:
         if options.num_rewrites > 1:
             # Asking for alternatives doesn't change the result, so one with none gets none.
             firsts = [(task, task.attempts[0]) for task in pending if task.attempts]
-            self._attempt([task for task, _ in firsts], max(width, 2 * options.num_rewrites))
+            width = max(width, 2 * options.num_rewrites)
+            self._attempt([task for task, _ in firsts], width, only_better=False)
             for task, first in firsts:
                 task.attempts.remove(first)
                 task.attempts.insert(0, first)
         return [list(map(_candidate, task.attempts)) for task in tasks]
 
-    def _attempt(self, tasks: Sequence[Task], width: int, again: bool = False) -> None:
+    def _attempt(
+        self, tasks: Sequence[Task], width: int, again: bool = False, only_better: bool = True
+    ) -> None:
         """Add rewrites of each sentence or, `again`, of its best rewrite so far."""
         network = self.network
         texts = [task.attempts[0].text if again else task.view.text for task in tasks]
         readings = network.read(texts) if again else [task.reading for task in tasks]
-        sources = list(map(self._source, texts, readings))
+        starts = [task.attempts[0].log_probability if again else 0.0 for task in tasks]
+        # No score exceeds its log-probability, so below its floor a rewrite can't pass or lead.
+        floors = [
+            min(task.attempts[0].score, self.least) - start
+            if task.attempts and only_better
+            else -math.inf
+            for task, start in zip(tasks, starts, strict=True)
+        ]
+        sources = list(map(self._source, texts, readings, floors))
         written = network.write(sources, width, self.options.batch_size)
         new: list[tuple[Task, str, list[Edit], float]] = []
-        for task, hypotheses in zip(tasks, written, strict=True):
+        for task, hypotheses, start in zip(tasks, written, starts, strict=True):
             seen = {attempt.text for attempt in task.attempts}
-            so_far = task.attempts[0].log_probability if again else 0.0
             for ids, log_probability in hypotheses[:width]:
                 text = network.reader.decode(ids)
                 if self.is_polar and not self.as_typed:
                     text = _closed_like(text, task.view.text)
                 if text not in seen and (edits := self._edits(task, text)):
-                    new.append((task, text, edits, so_far + log_probability))
+                    new.append((task, text, edits, start + log_probability))
                 seen.add(text)
         results = network.read([text for _, text, _, _ in new])
         for rewrite, result in zip(new, results, strict=True):
@@ -137,14 +147,16 @@ class Search:
         for task in tasks:
             task.attempts.sort(key=lambda attempt: (not attempt.passes, -attempt.score))
 
-    def _source(self, text: str, reading: Reading) -> EncodedSentence:
+    def _source(self, text: str, reading: Reading, floor: float) -> EncodedSentence:
         own = self.network.reader.recased_tokens(text).union(reading.ids)
         chances = reading.token_log_odds[:, self.target].sigmoid().tolist()
         bias: dict[int, float] = {}
         for token, chance in zip(reading.ids[:-1], chances, strict=False):
             bonus = COPY_RANGE * self.restraint + KEEPING * (1 - chance) - CHANGING * chance
             bias[token] = max(bonus, bias.get(token, bonus))
-        return EncodedSentence(reading.ids, reading.encoded, frozenset(own), bias, self.target)
+        return EncodedSentence(
+            reading.ids, reading.encoded, frozenset(own), bias, self.target, floor
+        )
 
     def _edits(self, task: Task, text: str) -> list[Edit] | None:
         """Of the sentence as typed. None if the rewrite can't stand, whatever its style."""
