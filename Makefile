@@ -7,8 +7,8 @@ TORCH := torch==2.13.0
 
 demo: $(VENV)/.installed
 	$(BIN)/restyle transfer "The soup was AWFUL, and the waiter was rude." --to positive
-	$(BIN)/restyle transfer "pls send the agenda asap, we're gonna start w/o u" --to formal
-	$(BIN)/restyle transfer "Some idiot broke the fucking build again, see ci/log.txt." --to civil
+	$(BIN)/restyle transfer "can u send me the report?" --to formal
+	$(BIN)/restyle transfer "The fucking build is broken again, see ci/log.txt." --to civil
 
 # MIRROR may name a copy of the public files. A stopped run goes on where it was.
 reproduce: export RESTYLE_RESULTS = $(CURDIR)/runs/results
