@@ -171,9 +171,14 @@ class DelimitedTable(Table):
                 found.append((delimiter, top[index]))
         if not found:
             raise missing_columns(self._name, required, _most_like_a_header(others))
-        widest = max(len(header.cells) for _, header in found)
+
+        def rank(cells: Sequence[str]) -> tuple[bool, int, int]:
+            # With no column to look for, a data row that is split wrongly can pass for a header.
+            return len(cells) == 1, 0 if required else _delimiters_inside(cells), -len(cells)
+
+        best = min(rank(header.cells) for _, header in found)
         for delimiter, header in found:
-            if len(header.cells) == widest:
+            if rank(header.cells) == best:
                 text = "".join(header.source)
                 padded = text.count(f"{delimiter} ") == text.count(delimiter) > 0
                 dialect = _Dialect(delimiter, padded=padded, quote_all=text.startswith('"'))
@@ -208,5 +213,9 @@ class DelimitedTable(Table):
 
 
 def _most_like_a_header(rows: Sequence[Sequence[str]]) -> Sequence[str]:
+    return min(rows, key=lambda row: (_delimiters_inside(row), -len(row)))
+
+
+def _delimiters_inside(row: Sequence[str]) -> int:
     """Split at the wrong delimiter, a row keeps the right one inside its cells."""
-    return min(rows, key=lambda row: (len(re.findall(r"[,;\t|]", "".join(row))), -len(row)))
+    return len(re.findall(r"[,;\t|]", "".join(row)))

@@ -18,7 +18,7 @@ MOST_TOKENS_IN_A_WORD = 12
 _PIECE = regex.compile(r"\s+|[\w\p{Cf}]+|\X")
 _TOKENISED_GAP = regex.compile(rf" (?=[.,;:!?%)]+(?:\s|$)|{CLITIC}\b)")
 _LATIN = regex.compile(r"\p{Latin}").search
-_INVISIBLE = regex.compile(r"\p{Cf}")
+_INVISIBLE = regex.compile(r"\p{Cf}|(?!\s)\p{Cc}")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 # Cyrillic and Greek letters that pass for Latin ones.
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјкАВЕКМНОРСТХοιυνκ", "aeopcyxisjkABEKMHOPCTXoiuvk")
@@ -153,7 +153,7 @@ def _parts(sentence: Sentence, shown: Collection[str]) -> Iterator[tuple[int, in
 
 
 def _normalised(piece: str) -> str:
-    if piece.isascii():
+    if piece.isascii() and piece.isprintable():
         return piece
     piece = _INVISIBLE.sub("", piece).translate(_STRAIGHT)
     piece = composed(piece, "NFKC" if piece.isalpha() else "NFC")

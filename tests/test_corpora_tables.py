@@ -110,6 +110,13 @@ def test_records_have_the_callers_spelling(tmp_path):
     assert list(read_records(path, ["Text"])) == [{"Text": "a", "style": "b", "style_3": "c"}]
 
 
+@pytest.mark.parametrize("delimiter", ";\t|")
+def test_commas_in_the_cells_do_not_hide_the_delimiter(tmp_path, delimiter):
+    content = "before;after\nWell, yes, I do.;Yes, I do.\n".replace(";", delimiter)
+    path = saved(tmp_path, "a.csv", content)
+    assert open_table(path, path.name, "csv", [], Layout()).names == ["before", "after"]
+
+
 def test_stated_layout_wins(tmp_path):
     path = saved(tmp_path, "a.csv", "column~text\ntext~n\na~1\n")
     records = read_records(path, ["text"], delimiter="~", header_row=2)

@@ -46,6 +46,7 @@ _MARKUP = regex.compile(
       | [*~`]++ | (?<![\w])_++(?!num_) | (?<!_num|_)_++(?!\w)    # emphasis
       | (?<!\S)[:;=]-?[DPpOo](?!\w)                              # emoticon with a letter
       | [\p{{Extended_Pictographic}}\p{{Emoji_Modifier}}\p{{Regional_Indicator}}]++
+      | \x1b\[[0-9;?]*+[A-Za-z]                                  # terminal colour code
       | [\ufe0f\ufeff\u200b]++                                   # invisible marks
     """,
     regex.VERBOSE | regex.MULTILINE,
