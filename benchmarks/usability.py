@@ -63,7 +63,7 @@ def inputs(data: Path, name: str, split: str) -> list[dict[str, Any]]:
 def rewrite(args: argparse.Namespace) -> None:
     for system in args.systems:
         model, decoding, sets = SYSTEMS[system]
-        pipe = restyle.pipeline(args.model or model)
+        pipe = restyle.pipeline(args.model if model == "general" else model)
         for name in sets:
             rows = inputs(args.data, name, args.split)
             if model == "detox":
@@ -124,7 +124,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("file", type=Path, nargs="?")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
-    parser.add_argument("--model", help="in place of the systems' own")
+    parser.add_argument("--model", default="general", help="in place of the bundled general")
     parser.add_argument("--systems", nargs="+", default=list(SYSTEMS), choices=SYSTEMS)
     args = parser.parse_args()
     commands[args.command](args)
