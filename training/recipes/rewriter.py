@@ -86,14 +86,8 @@ class RewriterRecipe(Recipe):
         if not pairs:
             raise InputError("No pair leads to one of --target-styles. Name others.")
         adapters = self._prepare(model, pairs)
-        for style in dict.fromkeys(pair.target_style for pair in pairs):
-            same = [pair.text == pair.rewrite for pair in pairs if pair.target_style == style]
-            # Without text to leave alone, the check would learn to fire on everything.
-            if 20 * sum(same) < len(same):
-                pairs += unrelated(pairs, style, min(2 * len(same), MOST_UNRELATED), rng)
-        pairs += _in_their_own_style(corpus.train.sentences, pairs, rng)
-        maker = ExampleMaker(model, settings)
-        train, dev = maker(pairs, rng), maker(_pairs(corpus.dev, model.config.targets), rng)
+        train = self.examples(model, corpus.train, rng)
+        dev = ExampleMaker(model, settings)(_pairs(corpus.dev, model.config.targets), rng)
         _add_common_tokens(model, train, settings.vocabulary_size)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
         stage = Stage(
@@ -116,6 +110,23 @@ class RewriterRecipe(Recipe):
             dev_scores=dict,  # none but the loss; with this, each best model so far is saved
         )
         return iter([stage])
+
+    def examples(
+        self, model: RewriterForStyleTransfer, split: Split, rng: random.Random
+    ) -> list[RewriterExample]:
+        targets = model.config.targets
+        pairs = _pairs(split, targets)
+        for style in dict.fromkeys(pair.target_style for pair in pairs):
+            same = [pair.text == pair.rewrite for pair in pairs if pair.target_style == style]
+            # Without text to leave alone, the check would learn to fire on everything.
+            if 20 * sum(same) < len(same):
+                pairs += unrelated(pairs, style, min(2 * len(same), MOST_UNRELATED), rng)
+        pairs += _in_their_own_style(split.sentences, pairs, rng)
+        return ExampleMaker(model, self.settings)(pairs, rng, self.check_only(split.pairs, targets))
+
+    def check_only(self, pairs: Sequence[Pair], targets: Sequence[str]) -> list[Pair]:
+        """More pairs, whose rewrites the decoder shouldn't learn."""
+        return []
 
     def trainer_collate(
         self,

@@ -38,20 +38,26 @@ class ExampleMaker:
     def __init__(self, model: RewriterForStyleTransfer, settings: RewriterSettings) -> None:
         self.config, self.reader, self.settings = model.config, model.reader(), settings
 
-    def __call__(self, pairs: Sequence[Pair], rng: random.Random) -> list[RewriterExample]:
-        """`pairs` are of single sentences, each in the one direction in which it is used."""
+    def __call__(
+        self, pairs: Sequence[Pair], rng: random.Random, check_only: Sequence[Pair] = ()
+    ) -> list[RewriterExample]:
+        """`pairs` are of single sentences, each in the one direction in which it is used.
+
+        The rewrites of `check_only` say what has to change, but aren't trusted to suit their style.
+        """
         config, settings = self.config, self.settings
         taught = {pair.target_style for pair in pairs}
         changes: list[tuple[str, str, str]] = []
         suits: dict[str, set[str]] = defaultdict(set)
         alone: dict[str, None] = {}
+        doubtful = {pair.rewrite for pair in check_only}
         for pair in pairs:
             style = pair.target_style
             text, rewrite = self._read(pair.text, style), self._read(pair.rewrite, style)
             if not (text and rewrite):
                 continue
             suits[rewrite].add(style)
-            if pair.style in taught and pair.style != style:
+            if pair.style in taught and pair.style != style and pair.text not in doubtful:
                 suits[text].add(pair.style)
             if text != rewrite:
                 changes.append((text, rewrite, style))
@@ -68,6 +74,13 @@ class ExampleMaker:
                 examples += (
                     [self._example(half, rewrite, style, set(), decodes, rng)] if half else []
                 )
+        for pair in check_only:
+            style = pair.target_style
+            text, rewrite = self._read(pair.text, style), self._read(pair.rewrite, style)
+            if text and rewrite and text != rewrite:
+                alone.pop(text, None)
+                own = suits[text] - {style}
+                examples.append(self._example(text, rewrite, style, own, False, rng))
         for text in alone:
             style, decodes = rng.choice(sorted(suits[text])), rng.random() < settings.copied_share
             examples.append(self._example(text, text, style, suits[text], decodes, rng))
