@@ -1,5 +1,6 @@
 """Beam search over the common tokens and each sentence's own. One beam is greedy decoding."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,10 +8,12 @@ import torch
 from torch import Tensor
 
 from ..core.batching import pad
-from .stacks_rewriter import Function, Packing, Stack
+from .stacks_rewriter import Function, Memory, Packing, Stack
 
 # A beam that is this much less likely than a finished one isn't worth finishing.
 HOPELESS = 5.0
+# Nor is one that is this far behind the leader.
+OUTRUN = 7.0
 
 
 class EncodedSentence(NamedTuple):
@@ -53,16 +56,13 @@ def beam_search(
     styles: Tensor,
     width: int,
 ) -> list[list[Hypothesis]]:
-    """Each source's finished hypotheses, best first. All have one `padded_length`.
+    """Each source's finished hypotheses, best first. The sources are sorted by length.
 
     `styles` has a row for each source.
     """
     device = styles.device
     lengths = torch.tensor([len(source.ids) for source in sources], device=device)
-    places = torch.arange(padded_length(len(sources[0].ids)), device=device)
-    memory = decoder.remember(
-        torch.cat([source.encoded for source in sources]), Packing(places < lengths[:, None])
-    )
+    memories = _memories(decoder, sources, device)
     tokens, own, bias = _choices(output, sources)
     limits = lengths * 3 // 2 + 10
     finished: list[list[Hypothesis]] = [[] for _ in sources]
@@ -73,13 +73,12 @@ def beam_search(
     past = None
     while len(active):
         count, beams = scores.shape
-        last = written[:, -1:]
-        everything = Packing(torch.ones_like(last, dtype=torch.bool))
+        live = Packing(scores.isfinite().view(-1, 1))
         hidden, past = decoder.decode(
-            last, everything, styles.repeat_interleave(beams, 0), memory, past
+            written[:, -1:], live, styles.repeat_interleave(beams, 0), memories, past
         )
-        common = output.common_logits(hidden).view(count, beams, -1)
-        logits = torch.cat([common, hidden.view(count, beams, -1) @ own.mT], 2).float()
+        common = live.unpack(output.common_logits(hidden)).view(count, beams, -1)
+        logits = torch.cat([common, live.unpack(hidden).view(count, beams, -1) @ own.mT], 2).float()
         totals = (logits + bias[:, None]).log_softmax(2) + scores[:, :, None]
         scores, chosen = totals.flatten(1).topk(min(width, totals[0].numel()))
         rows = chosen // totals.shape[2] + beams * torch.arange(count, device=device)[:, None]
@@ -90,6 +89,7 @@ def beam_search(
             finished[int(active[row])].append(found)
         floors = floors.maximum(scores.masked_fill(~ends, -torch.inf).amax(1) - HOPELESS)
         over = ends | (scores <= floors[:, None]) | (limits[:, None] <= written.shape[1])
+        over |= scores < scores[:, :1] - OUTRUN
         scores = scores.masked_fill(over, -torch.inf)
         going = scores.isfinite().any(1)
         # Dropping rows copies the memory, so it waits until a few have finished.
@@ -99,12 +99,25 @@ def beam_search(
             active, floors, scores, rows, following, tokens, own, bias, limits, styles = (
                 part[going] for part in parts
             )
-            memory = memory.select(going)
+            kept = zip(memories, going.split([len(m.mask) for m in memories]), strict=True)
+            memories = [memory.select(stays) for memory, stays in kept if stays.any()]
         rows = rows.flatten()
         written = torch.cat([written[rows], following.view(-1, 1)], 1)
         if drops or width > 1:
             past = [(keys[rows], values[rows]) for keys, values in past]
     return [sorted(own, key=lambda found: -found.log_probability) for own in finished]
+
+
+def _memories(
+    decoder: Stack, sources: Sequence[EncodedSentence], device: torch.device
+) -> list[Memory]:
+    memories = []
+    for length, group in itertools.groupby(sources, lambda source: padded_length(len(source.ids))):
+        encoded = [source.encoded for source in group]
+        lengths = torch.tensor(list(map(len, encoded)), device=device)
+        present = torch.arange(length, device=device) < lengths[:, None]
+        memories.append(decoder.remember(torch.cat(encoded), Packing(present)))
+    return memories
 
 
 def _choices(output: Output, sources: Sequence[EncodedSentence]) -> tuple[Tensor, Tensor, Tensor]:

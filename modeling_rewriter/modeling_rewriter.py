@@ -170,7 +170,7 @@ class RewriterForStyleTransfer(AdaptableModel):
         start = self.config.backbone_config.decoder_start_token_id
         previous = functional.pad(labels[:, :-1], (1, 0), value=start)
         memory = decoder.remember(source.pack(encoded), source)
-        hidden, _ = decoder.decode(previous, written, self.style_embeddings(style_ids), memory)
+        hidden, _ = decoder.decode(previous, written, self.style_embeddings(style_ids), [memory])
         common = self.common_tokens.nonzero()[:, 0]
         choices, places = torch.cat([written.pack(labels), common]).unique(return_inverse=True)
         logits = functional.linear(hidden, self.output_weight[choices])

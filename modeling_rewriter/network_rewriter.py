@@ -1,14 +1,14 @@
 """The rewriter's weights made ready for inference: reading texts, and writing them again."""
 
+import itertools
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..core.batching import each_unpadded
+from ..text.batches import even_batches
 from .beams_rewriter import EncodedSentence, Hypothesis, Output, beam_search, padded_length
 from .layers_rewriter import ChangeHead
 from .stacks_rewriter import Packing, Stack
@@ -18,10 +18,14 @@ from .views_rewriter import Reader
 MOST_TOKENS_KEPT = 16_000
 # Bounds the decoder's memory: beams times padded source tokens in one batch.
 MOST_BEAM_TOKENS = 3072
+# More tokens in one pass of the encoder would spill out of the cache.
+MOST_ENCODER_TOKENS = 512
+
+Ids = tuple[int, ...]
 
 
 class Reading(NamedTuple):
-    ids: tuple[int, ...]
+    ids: Ids
     offsets: list[tuple[int, int]]
     """Each token's range in the text."""
     encoded: Tensor
@@ -51,11 +55,10 @@ class Network:
             known = {text: self._kept[text] for text in texts if text in self._kept}
         new = {text: self.reader.encode(text) for text in texts if text not in known}
         rows = [tuple(encoding.ids) for encoding in new.values()]
-        found = each_unpadded(self._encode, rows, self.styles.device)
-        for (text, encoding), ids, states in zip(new.items(), rows, found, strict=True):
-            encoded, sentence, tokens = states
+        found = self._encode(rows)
+        for (text, encoding), ids in zip(new.items(), rows, strict=True):
             offsets = [(max(0, start - 1), max(0, end - 1)) for start, end in encoding.offsets]
-            known[text] = Reading(ids, offsets, encoded, sentence, tokens)
+            known[text] = Reading(ids, offsets, *found[ids])
         return [known[text] for text in texts]
 
     def keep(self, text: str, reading: Reading) -> None:
@@ -75,22 +78,30 @@ class Network:
     def write(
         self, sources: Sequence[EncodedSentence], width: int, batch_size: int
     ) -> list[list[Hypothesis]]:
-        by_length = defaultdict(list)
-        for index in sorted(range(len(sources)), key=lambda index: len(sources[index].ids)):
-            by_length[padded_length(len(sources[index].ids))].append(index)
         results: dict[int, list[Hypothesis]] = {}
-        for length, indices in by_length.items():
-            most = max(1, min(batch_size, MOST_BEAM_TOKENS // (length * width)))
-            size = -(-len(indices) // -(-len(indices) // most))
-            for start in range(0, len(indices), size):
-                batch = [sources[index] for index in indices[start : start + size]]
-                styles = self.styles[[source.target for source in batch]]
-                found = beam_search(self.decoder, self.output, batch, styles, width)
-                results.update(zip(indices[start:], found, strict=False))
+        order = sorted(range(len(sources)), key=lambda index: len(sources[index].ids))
+        sizes = [width * padded_length(len(sources[index].ids)) for index in order]
+        for indices in even_batches(order, sizes, MOST_BEAM_TOKENS, batch_size):
+            batch = [sources[index] for index in indices]
+            styles = self.styles[[source.target for source in batch]]
+            found = beam_search(self.decoder, self.output, batch, styles, width)
+            results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(sources))]
 
-    def _encode(self, ids: Tensor) -> list[tuple[Tensor, list[float], Tensor]]:
-        packing = Packing(torch.ones_like(ids, dtype=torch.bool))
-        encoded = packing.unpack(self.encoder.encode(ids, packing))
-        sentences, tokens = self.head(encoded, packing.present)
-        return list(zip(encoded, sentences.tolist(), tokens.cpu(), strict=True))
+    def _encode(self, rows: Sequence[Ids]) -> dict[Ids, tuple[Tensor, list[float], Tensor]]:
+        """Rows attend in groups of one length. With no padding, none depends on its neighbours."""
+        results, encoder = {}, self.encoder
+        rows = sorted(rows, key=len)
+        for batch in even_batches(rows, list(map(len, rows)), MOST_ENCODER_TOKENS, len(rows)):
+            groups = [list(own) for _, own in itertools.groupby(batch, len)]
+            ids = [torch.tensor(group, device=self.styles.device) for group in groups]
+            packings = [Packing(torch.ones_like(own, dtype=torch.bool)) for own in ids]
+            hidden = torch.cat(list(map(encoder.embedded, ids, packings)))
+            hidden = encoder.final(encoder.through(encoder.layers, hidden, packings))
+            parts = hidden.split([own.numel() for own in ids])
+            for group, packing, part in zip(groups, packings, parts, strict=True):
+                encoded = packing.unpack(part)
+                sentences, tokens = self.head(encoded, packing.present)
+                found = zip(encoded, sentences.tolist(), tokens.cpu(), strict=True)
+                results.update(zip(group, found, strict=True))
+        return results

@@ -37,6 +37,7 @@ class Attempt(NamedTuple):
     text: str
     edits: list[Edit]
     log_probability: float
+    reading: Reading
     log_odds: float
     """That it still needs a change."""
     score: float
@@ -120,7 +121,7 @@ class Search:
         """Add rewrites of each sentence or, `again`, of its best rewrite so far."""
         network = self.network
         texts = [task.attempts[0].text if again else task.view.text for task in tasks]
-        readings = network.read(texts) if again else [task.reading for task in tasks]
+        readings = [task.attempts[0].reading if again else task.reading for task in tasks]
         starts = [task.attempts[0].log_probability if again else 0.0 for task in tasks]
         # No score exceeds its log-probability, so below its floor a rewrite can't pass or lead.
         floors = [
@@ -192,7 +193,7 @@ class Search:
             score -= meaning_penalty(before, text, readings, self.target, self.polar_styles)
         negates = not self.is_polar and changes_negation(before, text)
         passes = log_odds <= self.threshold and score >= self.least and not negates
-        return Attempt(text, edits, log_probability, log_odds, score, passes)
+        return Attempt(text, edits, log_probability, result, log_odds, score, passes)
 
 
 def _closed_like(rewrite: str, sentence: str) -> str:

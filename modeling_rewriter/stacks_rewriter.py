@@ -72,18 +72,32 @@ class Stack(NamedTuple):
 
     def encode(self, ids: Tensor, packing: Packing) -> Tensor:
         """(packed tokens, width)."""
-        positions = torch.arange(ids.shape[1], device=ids.device).expand_as(ids)
-        hidden = self.embed(packing.pack(ids), packing.pack(positions))
-        mask = None if packing.index is None else packing.mask()
+        return self.final(self.through(self.layers, self.embedded(ids, packing), [packing]))
+
+    def embedded(self, ids: Tensor, packing: Packing, start: int = 0) -> Tensor:
+        positions = torch.arange(start, start + ids.shape[1], device=ids.device).expand_as(ids)
+        return self.embed(packing.pack(ids), packing.pack(positions))
+
+    def through(
+        self, layers: Sequence[Layer], hidden: Tensor, packings: Sequence[Packing]
+    ) -> Tensor:
+        """Encoder layers. `hidden` holds one batch after another, which share each product."""
+        sizes = [int(packing.present.sum()) for packing in packings]
+        masks = [None if packing.index is None else packing.mask() for packing in packings]
         if self.position_bias:
-            mask = self.position_bias(ids.shape[1]) + (0 if mask is None else mask)
-        for layer in self.layers:
-            inputs = self._enter(hidden, layer.norms[0])
-            query, keys, values = self._split(layer.query_key_value(inputs), packing, 3)
-            found = packing.pack(self._attend(query, keys, values, mask))
-            hidden = self._leave(hidden, layer.output(found), layer.norms[0])
+            masks = [
+                self.position_bias(packing.present.shape[1]) + (0 if mask is None else mask)
+                for packing, mask in zip(packings, masks, strict=True)
+            ]
+        for layer in layers:
+            parts = layer.query_key_value(self._enter(hidden, layer.norms[0])).split(sizes)
+            found = []
+            for part, packing, mask in zip(parts, packings, masks, strict=True):
+                query, keys, values = self._split(part, packing, 3)
+                found.append(packing.pack(self._attend(query, keys, values, mask)))
+            hidden = self._leave(hidden, layer.output(torch.cat(found)), layer.norms[0])
             hidden = self._feed_forward(hidden, layer)
-        return self.final(hidden)
+        return hidden
 
     def remember(self, encoded: Tensor, packing: Packing) -> Memory:
         layers = []
@@ -98,17 +112,17 @@ class Stack(NamedTuple):
         ids: Tensor,
         packing: Packing,
         styles: Tensor,
-        memory: Memory,
+        memories: Sequence[Memory],
         past: list[KeysAndValues] | None = None,
     ) -> tuple[Tensor, list[KeysAndValues]]:
         """The states of `ids`, (packed tokens, width), and the past that includes them.
 
-        `styles` is (batch, layers × width), since every layer is told the style. Where `memory` has
-        fewer rows than `ids`, each serves as many rows in turn: the beams of a sentence share it.
+        `styles` is (batch, layers × width), since every layer is told the style. `memories` hold
+        the sentences in order, in groups of one padded length. Where there are fewer sentences
+        than rows of `ids`, each serves as many rows in turn: its beams share it.
         """
         start, end = (done := past[0][0].shape[2] if past else 0), done + ids.shape[1]
-        positions = torch.arange(start, end, device=ids.device).expand_as(ids)
-        hidden = self.embed(packing.pack(ids), packing.pack(positions))
+        hidden, counts = self.embedded(ids, packing, start), [len(own.mask) for own in memories]
         # BART's embeddings are a hundred times shorter than T5's.
         size = hidden.detach().square().mean(1, keepdim=True).sqrt()
         styles = size * packing.pack(styles[:, None].expand(-1, ids.shape[1], -1))
@@ -129,9 +143,12 @@ class Stack(NamedTuple):
             hidden = self._leave(hidden, layer.output(found), layer.norms[0])
 
             query = packing.unpack(layer.cross_query(self._enter(hidden, layer.norms[1])))
-            query = query.view(len(memory.mask), -1, self.heads, query.shape[2] // self.heads)
-            found = self._attend(query.transpose(1, 2), *memory.layers[number], memory.mask)
-            found = packing.pack(found.view(*ids.shape, -1))
+            query = query.view(sum(counts), -1, self.heads, query.shape[2] // self.heads)
+            parts = [
+                self._attend(part.transpose(1, 2), *memory.layers[number], memory.mask)
+                for part, memory in zip(query.split(counts), memories, strict=True)
+            ]
+            found = packing.pack(torch.cat(parts).view(*ids.shape, -1))
             hidden = self._leave(hidden, layer.cross_output(found), layer.norms[1])
             hidden = self._feed_forward(hidden, layer)
         return self.final(hidden), present
