@@ -21,6 +21,9 @@ class RewriterConfig(StyleTransferConfig):
         polar_styles: The styles whose rewrites may add or drop a negation.
         gate_threshold: The probability of needing a change from which a sentence is rewritten.
         gate_by_target: Other thresholds for some target styles, by name.
+        early_margins: For the styles that have an early gate, the log-odds by which it must be
+            below the threshold to leave a sentence alone.
+        early_layers: How many of the encoder's layers that gate reads.
         least_score: A rewrite fails below this: its log-probability, less penalties for style that
             is left and for meaning that is lost.
         least_by_target: Other limits for some target styles, by name.
@@ -40,6 +43,8 @@ class RewriterConfig(StyleTransferConfig):
     polar_styles: list[str] = field(default_factory=list)
     gate_threshold: float = 0.5
     gate_by_target: dict[str, float] = field(default_factory=dict)
+    early_margins: dict[str, float] = field(default_factory=dict)
+    early_layers: int = 2
     least_score: float = -8.0
     least_by_target: dict[str, float] = field(default_factory=dict)
     int8: bool = True
@@ -49,7 +54,7 @@ class RewriterConfig(StyleTransferConfig):
             settings = dict(self.backbone_config or {"model_type": "bart"})
             self.backbone_config = AutoConfig.for_model(settings.pop("model_type"), **settings)
         super().__post_init__(**kwargs)
-        for style in [*self.gate_by_target, *self.least_by_target]:
+        for style in [*self.gate_by_target, *self.least_by_target, *self.early_margins]:
             self.style_index(style)
 
     def adapter_group(self, target: int) -> int | None:

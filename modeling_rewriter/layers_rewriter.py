@@ -15,9 +15,11 @@ class ChangeHead(nn.Module):
         self.tokens = nn.Linear(width, num_styles)
         self.sentence = nn.Linear(width, num_styles)
 
-    def forward(self, encoded: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, encoded: Tensor, present: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """From (batch, tokens, width), the log-odds that each sentence needs a change, (batch,
         styles), and that each token does, (batch, tokens, styles)."""
+        if present is None:
+            present = torch.ones_like(encoded[..., 0], dtype=torch.bool)
         encoded, present = encoded.float(), present.unsqueeze(2)
         encoded = encoded * encoded.square().mean(2, keepdim=True).add(1e-6).rsqrt()
         tokens = _row_by_row(self.tokens, encoded)

@@ -69,6 +69,8 @@ class RewriterForStyleTransfer(AdaptableModel):
         depth = len(self.stacks(lambda name, layers: layers[0])[1].layers)
         self.style_embeddings = nn.Embedding(len(config.styles), depth * width)
         self.change_head = ChangeHead(width, len(config.styles))
+        # By sorted name, since a saved config doesn't keep a dict's order.
+        self.early_heads = nn.ModuleList(ChangeHead(width, 1) for _ in config.early_margins)
         self.adapters = self._adapter_set(config.adapter_rank)
         self.own_adapters = nn.ModuleList(
             self._adapter_set(config.own_adapter_rank) for _ in config.own_adapters
@@ -218,10 +220,17 @@ class RewriterForStyleTransfer(AdaptableModel):
     ) -> list:
         results = {}
         for target in {request.target for request in requests}:
-            search = Search(self.network(target), self.config, target, options)
+            early = self._early_head(target)
+            search = Search(self.network(target), self.config, target, options, early)
             own = [request.sentence for request in requests if request.target == target]
             results[target] = iter(method(search, own))
         return [next(results[request.target]) for request in requests]
+
+    def _early_head(self, target: int) -> Any:
+        """A style that was taught again has other lower layers than its early gate learnt from."""
+        styles, style = sorted(self.config.early_margins), self.config.styles[target]
+        is_valid = style in styles and self.config.adapter_group(target) is None
+        return self.early_heads[styles.index(style)] if is_valid else None
 
     @torch.no_grad()
     def content_vectors(self, texts: Sequence[str]) -> Tensor:

@@ -2,16 +2,17 @@
 
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import torch
+from tokenizers import Encoding
 from torch import Tensor
 
 from ..text.batches import even_batches
 from .beams_rewriter import EncodedSentence, Hypothesis, Output, beam_search, padded_length
 from .layers_rewriter import ChangeHead
-from .stacks_rewriter import Packing, Stack
+from .stacks_rewriter import Layer, Packing, Stack
 from .views_rewriter import Reader
 
 # A sentence is assessed and then rewritten, and both start from the encoder's states.
@@ -54,12 +55,25 @@ class Network:
         with self._lock:
             known = {text: self._kept[text] for text in texts if text in self._kept}
         new = {text: self.reader.encode(text) for text in texts if text not in known}
-        rows = [tuple(encoding.ids) for encoding in new.values()]
-        found = self._encode(rows)
-        for (text, encoding), ids in zip(new.items(), rows, strict=True):
-            offsets = [(max(0, start - 1), max(0, end - 1)) for start, end in encoding.offsets]
-            known[text] = Reading(ids, offsets, *found[ids])
+        known |= self._readings(new, self.encoder.layers)
         return [known[text] for text in texts]
+
+    def skim(
+        self, texts: Sequence[str], head: ChangeHead, depth: int, limit: float
+    ) -> list[Reading | float]:
+        """`read`, with an early gate: `head` on the first `depth` layers.
+
+        A text whose log-odds there are below `limit` goes no further, and gets only those.
+        """
+        encodings = {text: self.reader.encode(text) for text in texts}
+        states, log_odds = dict[Ids, Tensor](), dict[Ids, float]()
+        for group, hidden in self.through(self.encoder.layers[:depth], encodings.values()):
+            log_odds.update(zip(group, head(hidden)[0][:, 0].tolist(), strict=True))
+            states.update(zip(group, hidden, strict=True))
+        early = {text: log_odds[tuple(encoding.ids)] for text, encoding in encodings.items()}
+        doubtful = {text: encodings[text] for text in early if early[text] >= limit}
+        readings = self._readings(doubtful, self.encoder.layers[depth:], states)
+        return [readings.get(text, early[text]) for text in texts]
 
     def keep(self, text: str, reading: Reading) -> None:
         """Remember a reading for a while, since the text is about to be rewritten."""
@@ -88,20 +102,43 @@ class Network:
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(sources))]
 
-    def _encode(self, rows: Sequence[Ids]) -> dict[Ids, tuple[Tensor, list[float], Tensor]]:
-        """Rows attend in groups of one length. With no padding, none depends on its neighbours."""
-        results, encoder = {}, self.encoder
-        rows = sorted(rows, key=len)
+    def through(
+        self,
+        layers: Sequence[Layer],
+        encodings: Iterable[Encoding],
+        states: Mapping[Ids, Tensor] | None = None,
+    ) -> Iterator[tuple[list[Ids], Tensor]]:
+        """Groups of rows of one length, each with its (rows, tokens, width) after these layers.
+
+        They start from `states`, or from their embeddings. With no padding, no row depends on its
+        neighbours.
+        """
+        rows = sorted(dict.fromkeys(tuple(encoding.ids) for encoding in encodings), key=len)
         for batch in even_batches(rows, list(map(len, rows)), MOST_ENCODER_TOKENS, len(rows)):
             groups = [list(own) for _, own in itertools.groupby(batch, len)]
             ids = [torch.tensor(group, device=self.styles.device) for group in groups]
             packings = [Packing(torch.ones_like(own, dtype=torch.bool)) for own in ids]
-            hidden = torch.cat(list(map(encoder.embedded, ids, packings)))
-            hidden = encoder.final(encoder.through(encoder.layers, hidden, packings))
-            parts = hidden.split([own.numel() for own in ids])
-            for group, packing, part in zip(groups, packings, parts, strict=True):
-                encoded = packing.unpack(part)
-                sentences, tokens = self.head(encoded, packing.present)
-                found = zip(encoded, sentences.tolist(), tokens.cpu(), strict=True)
-                results.update(zip(group, found, strict=True))
+            if states is None:
+                hidden = torch.cat(list(map(self.encoder.embedded, ids, packings)))
+            else:
+                hidden = torch.cat([states[row] for row in batch])
+            parts = self.encoder.through(layers, hidden, packings).split([*map(torch.numel, ids)])
+            yield from zip(groups, map(Packing.unpack, packings, parts), strict=True)
+
+    def _readings(
+        self,
+        encodings: Mapping[str, Encoding],
+        layers: Sequence[Layer],
+        states: Mapping[Ids, Tensor] | None = None,
+    ) -> dict[str, Reading]:
+        found: dict[Ids, tuple[Tensor, list[float], Tensor]] = {}
+        for group, hidden in self.through(layers, encodings.values(), states):
+            encoded = self.encoder.final(hidden)
+            sentences, tokens = self.head(encoded)
+            verdicts = zip(encoded, sentences.tolist(), tokens.cpu(), strict=True)
+            found.update(zip(group, verdicts, strict=True))
+        results = {}
+        for text, encoding in encodings.items():
+            offsets = [(max(0, start - 1), max(0, end - 1)) for start, end in encoding.offsets]
+            results[text] = Reading(ids := tuple(encoding.ids), offsets, *found[ids])
         return results

@@ -13,6 +13,7 @@ from ..text.edits import Edit, apply_edits
 from ..text.sentences import Sentence, as_sentence
 from .beams_rewriter import EncodedSentence
 from .configuration_rewriter import RewriterConfig
+from .layers_rewriter import ChangeHead
 from .meaning_rewriter import keeps_names, meaning_penalty, softplus
 from .network_rewriter import Network, Reading
 from .views_rewriter import STAND_IN, View
@@ -58,7 +59,12 @@ class Task:
 
 class Search:
     def __init__(
-        self, network: Network, config: RewriterConfig, target: int, options: DecodingOptions
+        self,
+        network: Network,
+        config: RewriterConfig,
+        target: int,
+        options: DecodingOptions,
+        early_head: ChangeHead | None,
     ) -> None:
         self.network, self.target, self.options = network, target, options
         style = config.styles[target]
@@ -68,23 +74,30 @@ class Search:
         self.least = config.least_by_target.get(style, config.least_score)
         threshold = config.gate_by_target.get(style, config.gate_threshold)
         self.threshold = math.log(threshold / (1 - threshold))
+        self.early_head, self.early_layers = early_head, config.early_layers
+        self.early_margin = config.early_margins.get(style, math.inf)
         self.restraint = 0.5 - options.strength
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessment]:
         """A protected phrase counts against its sentence. An allowed one doesn't."""
         views = [self.network.reader.view(s, self.as_typed, ["protect"]) for s in sentences]
         texts = [view.text for view in views if view.has_words]
-        readings = iter(self.network.read(texts))
         # Text that is left as it is at strength 0 is judged as it is by default.
-        shift = GATE_RANGE * self.restraint if self.options.strength else 0
+        threshold = self.threshold + (GATE_RANGE * self.restraint if self.options.strength else 0)
+        limit = threshold - self.early_margin
+        readings = iter(
+            self.network.skim(texts, self.early_head, self.early_layers, limit)
+            if self.early_head
+            else self.network.read(texts)
+        )
         results = []
         for view in views:
-            if not view.has_words:
-                results.append(Assessment(False, 1.0))
+            reading = next(readings) if view.has_words else -math.inf
+            if not isinstance(reading, Reading):
+                results.append(Assessment(False, _style_score(reading)))
                 continue
-            reading = next(readings)
             odds = reading.log_odds[self.target]
-            results.append(Assessment(odds > self.threshold + shift, _style_score(odds)))
+            results.append(Assessment(odds > threshold, _style_score(odds)))
             if results[-1].needs_change:
                 self.network.keep(view.text, reading)
         return results

@@ -34,7 +34,9 @@ MOST_UNRELATED = 1000
 class RewriterRecipe(Recipe):
     model_class = RewriterForStyleTransfer
     presets: ClassVar[Mapping[str, Any]] = {"default": RewriterSettings()}
-    not_settings = frozenset({"backbone_config", "separate_output", "own_adapters"})
+    not_settings = frozenset(
+        {"backbone_config", "separate_output", "own_adapters", "early_margins", "early_layers"}
+    )
 
     def new_model(self, corpus: Corpus) -> RewriterForStyleTransfer:
         _check_size(corpus.train.pairs)
