@@ -13,6 +13,8 @@ from typing import Any
 
 import torch
 from saved_outputs import RESULTS, read_rows, save_edits
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_score
 from tables import Tables
 
 import restyle
@@ -23,7 +25,8 @@ from restyle.pipelines.loading import load_pipeline
 from restyle.text.words import split_words
 from restyle.training.recipes.backinfer import PRESETS
 
-SHARED_MINUTES, OWN_MINUTES = 10, 5
+SHARED_STEPS, OWN_STEPS = 250, 200
+SEEDS = {"initial-state": (0, 1, 2), "input-feed": (0,)}
 STAGES = ("guide_epochs", "pretraining_epochs", "training_epochs", "back_inference_epochs")
 UNTIL_STOPPED = 1000
 LAST_TEMPERATURE = PRESETS["paper"].last_temperature
@@ -42,20 +45,26 @@ def train(data: Path, folder: Path, settings: dict[str, Any], **options: Any) ->
 
 
 def only(stage: str, **settings: Any) -> dict[str, Any]:
-    return dict.fromkeys(STAGES, 0) | {stage: UNTIL_STOPPED} | settings
+    """With one evaluation, the last weights are kept, so partners have equally many steps."""
+    return dict.fromkeys(STAGES, 0) | {stage: UNTIL_STOPPED, "evaluations": 1} | settings
 
 
 @torch.no_grad()
-def discriminator_accuracy(model: restyle.BackInferForStyleTransfer, rows: list[dict]) -> float:
-    """Table 5: how often it tells the re-encoded sample in the old style from that in the new."""
+def discriminators(model: restyle.BackInferForStyleTransfer, rows: list[dict]) -> dict[str, float]:
+    """Table 5: how often the re-encoded sample in the old style is told from that in the new, by
+    the model's discriminator and by a fresh classifier."""
     torch.manual_seed(0)
     ids = pad([model.vocabulary.encode(split_words(row["text"])) for row in rows])
-    content, hits = model.encode(SoftWords.of(ids)), []
+    content, vectors, styles = model.encode(SoftWords.of(ids)), [], []
     for column in ("style", "target_style"):
-        styles = torch.tensor([model.config.style_index(row[column]) for row in rows])
-        inferred = model.encode(model.sample(content, styles, LAST_TEMPERATURE)).vector
-        hits.append(model.discriminator(inferred).argmax(1) == styles)
-    return 100 * torch.cat(hits).float().mean().item()
+        styles.append(torch.tensor([model.config.style_index(row[column]) for row in rows]))
+        vectors.append(model.encode(model.sample(content, styles[-1], LAST_TEMPERATURE)).vector)
+    inferred, labels, sentences = torch.cat(vectors), torch.cat(styles), [*range(len(rows))] * 2
+    own = (model.discriminator(inferred).argmax(1) == labels).float().mean().item()
+    fresh = cross_val_score(
+        LogisticRegression(max_iter=1000), inferred, labels, groups=sentences, cv=GroupKFold()
+    )
+    return {"discriminator": 100 * own, "fresh": 100 * fresh.mean()}
 
 
 def report(data: Path, scorer: Scorer, *folders: Path) -> None:
@@ -67,7 +76,7 @@ def report(data: Path, scorer: Scorer, *folders: Path) -> None:
     save_edits(name, pipe(rows, decoding="paper"))
     records = list(map(last_record, folders))
     facts = {key: sum(record[key] for record in records) for key in ("step", "minutes")}
-    facts["discriminator"] = discriminator_accuracy(pipe.model, rows)
+    facts |= discriminators(pipe.model, rows)
     facts["PROBE"] = scorer.probe(pipe.model)["PROBE"]
     (RESULTS / f"{name}.json").write_text(json.dumps(facts) + "\n")
 
@@ -79,21 +88,19 @@ def main() -> None:
     args = parser.parse_args()
     data, folder, scorer = args.data, args.folder, Scorer(args.data, fast=True)
     start = train(data, folder / "pretraining", dict.fromkeys(STAGES[2:], 0))
-    for generator in ("initial-state", "input-feed"):
-        settings = only("training_epochs", generator=generator)
-        options = {"start_from": start, "max_minutes": SHARED_MINUTES}
-        shared = train(data, folder / f"{generator}-shared", settings, **options)
-        # The row without back inference goes first: its steps are quicker, so it sets their number.
-        settings = only("training_epochs", first_temperature=LAST_TEMPERATURE)
-        options = {"start_from": shared, "seed": 1}
-        plain = train(data, folder / generator, settings, max_minutes=OWN_MINUTES, **options)
-        options["max_steps"] = last_record(plain)["step"]
-        inferring = train(data, folder / f"{generator}-inferring", only(STAGES[3]), **options)
-        report(data, scorer, shared, plain)
-        report(data, scorer, shared, inferring)
+    for generator, seeds in SEEDS.items():
+        for seed in seeds:
+            name, settings = f"{generator}-{seed}", only("training_epochs", generator=generator)
+            options = {"start_from": start, "max_steps": SHARED_STEPS, "seed": seed}
+            shared = train(data, folder / f"{name}-shared", settings, **options)
+            options = {"start_from": shared, "max_steps": OWN_STEPS, "seed": 10 + seed}
+            for ending, stage in (("", STAGES[2]), ("-inferring", STAGES[3])):
+                settings = only(stage, first_temperature=LAST_TEMPERATURE)
+                own = train(data, folder / f"{name}{ending}", settings, **options)
+                report(data, scorer, shared, own)
     settings = only("training_epochs", generator="multi-decoder")
-    options = {"start_from": start, "max_minutes": SHARED_MINUTES + OWN_MINUTES}
-    report(data, scorer, train(data, folder / "multi-decoder", settings, **options))
+    options = {"start_from": start, "max_steps": SHARED_STEPS + OWN_STEPS}
+    report(data, scorer, train(data, folder / "multi-decoder-0", settings, **options))
     Tables(data).back_inference()
 
 

@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py DATA/yelp DATA/detox [--rounds N] [--model M]
 
-Each round has distinct sentences of its own. Start-up time and peak memory are a fresh process's.
+A round is one call on a whole set of distinct sentences; flan-t5-base gets a sample of it. Start-up
+time and peak memory are a fresh process's.
 """
 
 import argparse
@@ -113,8 +114,8 @@ def time_systems(model: str, yelp: Rows, traffic: Rows, rounds: int) -> None:
     waits: dict[str, list[float]] = {name: [] for name in systems}
     for number in range(rounds):
         for name, (system, rows) in systems.items():
-            own = rows[number::rounds]
-            rates[name].append(rate(system, own[:BASELINE_ROWS] if name == baseline else own))
+            own = rows[number::rounds][:BASELINE_ROWS] if name == baseline else rows
+            rates[name].append(rate(system, own))
             if rows is yelp:
                 waits[name] += [1000 / rate(system, [row]) for row in singles[number::rounds]]
     table = []

@@ -12,7 +12,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from saved_outputs import RESULTS, load_outputs, read_rows
+from scipy.stats import binomtest
 
 from restyle.metrics.examples import Example
 from restyle.metrics.normalising import normalise
@@ -42,6 +44,12 @@ def cells(record: Record, columns: Sequence[str]) -> list[str]:
 
 def unstarred(record: Record, columns: Sequence[str]) -> list[str]:
     return [record["name"], *cells(record | {"p_values": {}}, columns)]
+
+
+def differ(first: np.ndarray, second: np.ndarray) -> bool:
+    """McNemar's exact test on paired hits, at p < 0.05."""
+    gained, changed = int((second & ~first).sum()), int((first != second).sum())
+    return bool(changed and binomtest(gained, changed).pvalue < 0.05)
 
 
 class Tables:
@@ -121,19 +129,21 @@ class Tables:
 
     def back_inference(self) -> None:
         """Each row with back inference is tested against its partner without."""
-        groups = [[name, f"{name}-inferring"] for name in ("initial-state", "input-feed")]
+        partners = [*(f"initial-state-{seed}" for seed in range(3)), "input-feed-0"]
+        groups = [*([name, f"{name}-inferring"] for name in partners), ["multi-decoder-0"]]
         targets, rows = [row.target_style for row in self.examples("backinfer")], []
         judge = Panel(self.data, Settings()).judge("ngram", targets)
-        for group in [*groups, ["multi-decoder"]]:
+        keys = ("step", "minutes", "discriminator", "fresh", "PROBE")
+        for group in groups:
+            hits = []
             for record in self.score(*(f"backinfer-{name}" for name in group)):
                 facts = json.loads((RESULTS / f"{record['name']}.json").read_text())
-                figures = [
-                    f"{facts[key]:.0f}" for key in ("step", "minutes", "discriminator", "PROBE")
-                ]
                 texts = [normalise(t, False) for t in load_outputs(self.data, record["name"])[0]]
-                plain = f"{100 * judge.agrees(texts, targets).mean():.1f}"
+                hits.append(judge.agrees(texts, targets).astype(bool))
+                plain = f"{100 * hits[-1].mean():.1f}" + "\\*" * differ(hits[0], hits[-1])
+                figures = (f"{facts[key]:.0f}" for key in keys)
                 rows.append([record["name"], plain, *cells(record, SHORT), *figures])
-        header = ["Row", "Plain ACC", *SHORT, "Steps", "Minutes", "Discriminator", "Post-fit"]
+        header = ["Row", "Plain ACC", *SHORT, "Steps", "Minutes", "Own", "Fresh", "Post-fit"]
         print_table("The back-inference paper's tables 1 and 5", header, rows)
 
     def auto_encoder(self) -> None:

@@ -29,6 +29,9 @@ class BackInferConfig(WordLevelConfig):
         back_translation_weight: The weight of reconstructing a sentence from its transferred
             sample. 0 in the paper.
         sample_candidates: Each Gumbel-softmax sample is drawn over this many likeliest words.
+        strict_samples: Whether a sample has its sentence's length and no unknown word. Without the
+            contrast, ending early and writing `<unk>` are the cheapest ways to lower eq. 4.
+        dropout: Of the content vector, in training.
     """
 
     model_type = "restyle-backinfer"
@@ -45,6 +48,8 @@ class BackInferConfig(WordLevelConfig):
     adversarial_weight: float = 0.1
     back_translation_weight: float = 1.0
     sample_candidates: int = 24
+    strict_samples: bool = False
+    dropout: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.generator not in GENERATORS:
@@ -53,4 +58,6 @@ class BackInferConfig(WordLevelConfig):
             )
         if self.hidden_size % 2:
             raise InputError(f"hidden_size must be even, but is {self.hidden_size}.")
+        if not 0 <= self.dropout < 1:
+            raise InputError(f"dropout must be at least 0 and below 1, but is {self.dropout}.")
         super().__post_init__(**kwargs)

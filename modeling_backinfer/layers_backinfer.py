@@ -75,6 +75,7 @@ class Encoder(nn.Module):
         sizes = config.embedding_size, config.hidden_size // 2
         self.rightwards = nn.LSTM(*sizes, batch_first=True)
         self.leftwards = nn.LSTM(*sizes, batch_first=True)
+        self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, vectors: Tensor, present: Tensor) -> Content:
         # Mirroring each row within its length is several times as fast as a packed sequence.
@@ -84,7 +85,7 @@ class Encoder(nn.Module):
         mirror = rows.unsqueeze(1), (last.unsqueeze(1) - steps) % len(steps)
         right = _run(self.rightwards, vectors)[0]
         left = _run(self.leftwards, vectors[mirror])[0][mirror]
-        vector = torch.cat([right[rows, last], left[:, 0]], 1)
+        vector = self.dropout(torch.cat([right[rows, last], left[:, 0]], 1))
         return Content(vector, torch.cat([right, left], 2), present)
 
 

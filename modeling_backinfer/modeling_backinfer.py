@@ -21,7 +21,7 @@ from .beams_backinfer import AutoEncoder
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder
 from .layers_backinfer import Content, Encoder, Generator, LanguageModel, SoftWords, Words
-from .objective_backinfer import discriminator_loss, entropy, gumbel_sample, until_the_end
+from .objective_backinfer import cut_to, discriminator_loss, entropy, gumbel_sample, until_the_end
 
 PHASES = ("pretraining", "training", "back-inference")
 # A sample may outgrow its sentence by this many words, as when it gains a "not".
@@ -102,24 +102,26 @@ class BackInferForStyleTransfer(TrainableWordModel):
 
     def sample(self, content: Content, style_ids: Tensor, temperature: float) -> SoftWords:
         """Eq. 6: Gumbel-softmax samples, through which gradients reach the generator."""
-        styles = self.style_embeddings(style_ids)
+        styles, strict = self.style_embeddings(style_ids), self.config.strict_samples
+        banned = [PAD, UNKNOWN, BOUNDARY] if strict else []
 
         def roll_out(generator: Generator, rows: Tensor) -> Tensor:
             own, style = content.rows(rows), styles[rows]
             state, steps = generator.start(own, style), []
             ids = torch.full((len(rows), 1), BOUNDARY, device=rows.device)
             weights = torch.ones_like(ids, dtype=torch.float)
-            for _ in range(content.present.shape[1] + SPARE_STEPS):
+            for _ in range(content.present.shape[1] + (0 if strict else SPARE_STEPS)):
                 inputs = self.words.embed(ids, weights).unsqueeze(1)
                 features, state = generator(inputs, state, own, style)
                 ids, weights = gumbel_sample(
-                    self.words, features[:, 0], self.config.sample_candidates, temperature
+                    self.words, features[:, 0], self.config.sample_candidates, temperature, banned
                 )
                 steps.append(torch.stack([ids.float(), weights], 1))
             return torch.stack(steps, 2)
 
         ids, weights = self.generators.map_rows(style_ids, roll_out).unbind(1)
-        return SoftWords(ids.long(), weights, until_the_end(ids[..., 0].long()))
+        sample = SoftWords(ids.long(), weights, until_the_end(ids[..., 0].long()))
+        return cut_to(sample, content.present) if strict else sample
 
     def surprisal(self, words: SoftWords, style_ids: Tensor, fixed: bool = False) -> Tensor:
         """Eq. 2 and 3, or with the language models `fixed`, eq. 4: the mean for a word."""

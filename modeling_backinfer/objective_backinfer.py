@@ -5,11 +5,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.vocabulary import BOUNDARY
-from .layers_backinfer import Words
+from .layers_backinfer import SoftWords, Words
 
 
 def gumbel_sample(
-    words: Words, features: Tensor, candidates: int, temperature: float
+    words: Words, features: Tensor, candidates: int, temperature: float, banned: list[int]
 ) -> tuple[Tensor, Tensor]:
     """A relaxed draw of each row's next word: (batch, candidates) ids, drawn first, and weights.
 
@@ -17,13 +17,21 @@ def gumbel_sample(
     the backward pass the whole output layer.
     """
     with torch.no_grad():
-        best = words(features).float().topk(min(candidates, words.out_features))
+        scores = words(features).float()
+        scores[:, banned] = -torch.inf
+        best = scores.topk(min(candidates, words.out_features - len(banned)))
         noise = -torch.empty_like(best.values).exponential_().clamp(min=1e-12).log()
         order = (best.values + noise).argsort(1, descending=True)
         ids, noise = best.indices.gather(1, order), noise.gather(1, order)
     rows = functional.embedding(ids, words.weight)
     logits = (rows * features.unsqueeze(1)).sum(2).float() + words.bias[ids]
     return ids, ((logits + noise) / temperature).softmax(1)
+
+
+def cut_to(sample: SoftWords, present: Tensor) -> SoftWords:
+    """The sample with the lengths of other sentences: `BOUNDARY` where each of those ends."""
+    is_word = functional.pad(present[:, 1:], (0, 1)).unsqueeze(2)
+    return SoftWords(sample.ids.where(is_word, BOUNDARY), sample.weights, present)
 
 
 def until_the_end(drawn: Tensor) -> Tensor:

@@ -35,6 +35,8 @@ class BackInferSettings:
     batch_size: int = 64
     pretraining_learning_rate: float = 4e-3
     learning_rate: float = 1e-3
+    encoder_rate_factor: float = 1.0
+    style_rate_factor: float = 1.0
     first_temperature: float = 1.0
     last_temperature: float = 0.3
     noise: float = 0.9
@@ -45,17 +47,23 @@ PRESETS = {
     "default": BackInferSettings(),
     "paper": BackInferSettings(
         pretraining_epochs=1.0,
-        first_temperature=2.0,
-        last_temperature=1.0,
+        training_epochs=0.1,
+        encoder_rate_factor=0.1,
+        style_rate_factor=300.0,
+        first_temperature=3.0,
+        last_temperature=2.0,
         noise=0.0,
         config={
             "decoding": "paper",
             "generator": "initial-state",
             "attention": False,
-            "language_model_weight": 1.0,
+            "language_model_weight": 0.8,
+            "adversarial_weight": 1.0,
             "language_model_contrast": 0.0,
             "guide_weight": 0.0,
             "back_translation_weight": 0.0,
+            "strict_samples": True,
+            "dropout": 0.2,
         },
     ),
 }
@@ -125,17 +133,18 @@ def _phase(
     dev: Examples,
 ) -> Stage:
     first, last = settings.first_temperature, settings.last_temperature
-    modules: list[nn.Module] = [
-        model.words,
-        model.encoder,
-        model.style_embeddings,
-        model.generators,
-    ]
+    factors: dict[nn.Module, float] = {
+        model.words: 1.0,
+        model.encoder: settings.encoder_rate_factor,
+        model.style_embeddings: settings.style_rate_factor,
+        model.generators: 1.0,
+    }
     number, pretraining = PHASES.index(phase), phase == "pretraining"
     if pretraining:
-        modules.append(model.language_models)
+        factors = dict.fromkeys([*factors, model.language_models], 1.0)
     if phase != "training":
-        modules.append(model.discriminator)
+        factors[model.discriminator] = 1.0
+    rate = settings.pretraining_learning_rate if pretraining else settings.learning_rate
     epochs = settings.pretraining_epochs, settings.training_epochs, settings.back_inference_epochs
 
     def schedule(done: float) -> dict[str, Any]:
@@ -149,10 +158,8 @@ def _phase(
         **stage_examples(train, dev),
         collate=SentenceCollator(model, settings.noise),
         parameter_groups=[
-            {
-                "params": [weight for module in modules for weight in module.parameters()],
-                "lr": settings.pretraining_learning_rate if pretraining else settings.learning_rate,
-            }
+            {"params": list(module.parameters()), "lr": factor * rate}
+            for module, factor in factors.items()
         ],
         batch_size=settings.batch_size,
         epochs=epochs[number],
