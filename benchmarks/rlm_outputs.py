@@ -17,6 +17,7 @@ from restyle.metrics.scorer import Scorer
 from restyle.pipelines.loading import load_pipeline
 
 PAPER = {"decoding": "paper"}
+BY_COUNTS = {"visit_threshold": 0.8, "visit_goal": None}
 # Name: call options, changes to the model's config.
 SETTINGS = {
     "search": ({}, {}),
@@ -28,6 +29,8 @@ SETTINGS = {
     **{f"paper-k{k}": (PAPER | {"num_candidates": k}, {}) for k in (1, 3, 5, 10)},
     "paper-no-reconstruction": (PAPER, {"reconstruction_weight": 0.0}),
     "paper-no-prior": (PAPER, {"style_prior_weight": 0.0}),
+    "paper-no-goal": (PAPER, BY_COUNTS),
+    "paper-no-prior-no-goal": (PAPER, BY_COUNTS | {"style_prior_weight": 0.0}),
     "paper-no-insertion": (PAPER, {"max_span_words": 1}),
     "paper-no-deletion": (PAPER, {"allow_deletion": False}),
     "paper-every-word": ({"decoding": "paper-every-word"}, {}),
@@ -53,6 +56,7 @@ def run_ablations(data: Path, folder: Path) -> None:
         name = f"ablation-{card.parent.name}"
         if not (RESULTS / f"{name}.json").exists():
             pipe = load_pipeline(card.parent)
+            pipe.model.config.update(BY_COUNTS)
             pipe.model.config.style_prior_weight = 0.0  # it would cover for a weak style embedding
             pipe.model.config.evidence_by_target = bundled.evidence_by_target
             save_edits(name, pipe(read_rows(data, name), **PAPER))

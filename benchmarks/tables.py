@@ -91,9 +91,8 @@ class Tables:
         print_table("Top K", ["K", *SHORT, "Outputs unlike K = 1"], rows)
 
     def parts(self) -> None:
-        paper = [
-            f"paper-no-{part}" for part in ("reconstruction", "prior", "insertion", "deletion")
-        ]
+        parts = ("reconstruction", "prior", "goal", "prior-no-goal", "insertion", "deletion")
+        paper = [f"paper-no-{part}" for part in parts]
         records = self.score("paper-k5", *paper)
         records += self.score("search", "search-no-insertion", "search-no-deletion")
         print_table("Parts", ["Decoder", *SHORT], ([r["name"], *cells(r, SHORT)] for r in records))

@@ -23,6 +23,8 @@ class RLMConfig(WordLevelConfig):
         content_information_weight: Lambda, the weight of I(x; c') in eq. 16.
         reconstruction_weight: The exponent of the reconstruction term in eq. 13.
         visit_threshold: The log-odds from which `paper` decoding visits a word.
+        visit_goal: If given, it visits only as many of those words as have to be hidden for the
+            guide to give the target style these log-odds.
         style_prior_weight: How much it adds each word's log-odds of the target style to eq. 10.
         max_span_words: The most words written into one slot; 1 turns insertion off.
         allow_deletion: Whether a slot may be left empty.
@@ -43,6 +45,7 @@ class RLMConfig(WordLevelConfig):
     content_information_weight: float = 0.75
     reconstruction_weight: float = 1.0
     visit_threshold: float = 0.8
+    visit_goal: float | None = None
     style_prior_weight: float = 0.75
     max_span_words: int = 3
     allow_deletion: bool = True

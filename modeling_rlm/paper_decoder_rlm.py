@@ -1,16 +1,20 @@
 """The paper's decoder: left to right, top-K candidates rescored by the reconstruction term."""
 
+import math
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from ..core.assessment import Assessor
 from ..core.rewrites import DecodingOptions
+from ..core.vocabulary import UNKNOWN
 from ..core.word_edits import Rewrite, WordEdit, WordSentence, apply_rewrite, trimmed
 from .configuration_rlm import RLMConfig
 from .slots_rlm import Slot, SlotReader
 
 DEFAULT_K = 5
+# In the guide's log-odds: how far strength moves the goal, and what one more visit has to gain.
+GOAL_RANGE, LEAST_GAIN = 6.0, 0.25
 
 
 class Filling(NamedTuple):
@@ -52,11 +56,29 @@ class PaperDecoder:
             threshold = self.config.visit_threshold * 2 ** (3 - 6 * strength)
         log_odds_against = self.assessor.log_odds_against[sentence.target]
         ids = self.assessor.vocabulary.encode(sentence.words)
-        return [
+        marked = [
             index
             for index, word in enumerate(ids)
             if log_odds_against[word] >= threshold and not sentence.locked[index]
         ]
+        if self.every_word or self.config.visit_goal is None:
+            return marked
+        goal = self.config.visit_goal + GOAL_RANGE * (strength - 0.5)
+        return self._telling(list(ids), marked, sentence.target, goal)
+
+    def _telling(self, ids: list[int], marked: list[int], target: int, goal: float) -> list[int]:
+        """Hide the marked word that helps the guide most, until it reaches the goal: counts alone
+        also mark words such as "asked", which carry content."""
+        hidden, log_odds = list[int](), -math.inf
+        while log_odds < goal and (rest := [index for index in marked if index not in hidden]):
+            rows = [(*ids[:index], UNKNOWN, *ids[index + 1 :]) for index in rest]
+            found = self.assessor.log_odds(rows, [target] * len(rows))
+            best, index = max(zip(found, rest, strict=True))
+            if best < log_odds + LEAST_GAIN:
+                break
+            ids[index], log_odds = UNKNOWN, best
+            hidden.append(index)
+        return sorted(hidden)
 
     def _spans(self, slots: Sequence[Slot]) -> list[list[Filling]]:
         """Eq. 17's first factor: the top K first words, each continued as figure 3(b) shows."""

@@ -28,7 +28,9 @@ class RLMSettings:
 
 
 PRESETS = {
-    "default": RLMSettings(),
+    "default": RLMSettings(
+        config={"visit_threshold": 0.3, "visit_goal": -2.0, "style_prior_weight": 1.5}
+    ),
     "paper": RLMSettings(
         backbone="google-bert/bert-base-uncased",
         vocabulary_size=30000,
