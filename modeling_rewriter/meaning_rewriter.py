@@ -1,6 +1,7 @@
 """Whether a rewrite still says what its sentence said."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import regex
@@ -60,6 +61,16 @@ def needless_loss(after: str, edits: Sequence[Edit], reading: Reading, target: i
                 start, end = (edit["start"] + place for place in word.span())
                 total -= math.log(max(change_probability(reading, target, start, end), 1e-4))
     return total
+
+
+def repetitions(before: str, after: str) -> int:
+    """How often new words come again, as in "rude and rude", beyond what the old ones did."""
+    old, new = (
+        Counter(word for word in _WORD.findall(text.lower()) if len(word) > 3)
+        for text in (before, after)
+    )
+    allowed = max((old[word] for word in old - new), default=1)
+    return sum(max(0, new[word] - max(allowed, old[word])) for word in new)
 
 
 def keeps_names(before: str, after: str, reading: Reading, target: int) -> bool:

@@ -14,7 +14,7 @@ from ..text.sentences import Sentence, as_sentence
 from .beams_rewriter import EncodedSentence
 from .configuration_rewriter import RewriterConfig
 from .layers_rewriter import ChangeHead
-from .meaning_rewriter import keeps_names, meaning_penalty, softplus
+from .meaning_rewriter import keeps_names, meaning_penalty, repetitions, softplus
 from .network_rewriter import Network, Reading
 from .views_rewriter import STAND_IN, View
 
@@ -76,6 +76,7 @@ class Search:
         self.threshold = math.log(threshold / (1 - threshold))
         self.early_head, self.early_layers = early_head, config.early_layers
         self.early_margin = config.early_margins.get(style, math.inf)
+        self.repetition_cost = config.repetition_cost
         self.restraint = 0.5 - options.strength
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessment]:
@@ -200,6 +201,7 @@ class Search:
             shown = self.network.reader.view(typed, self.as_typed).text
             log_odds = self.network.read([shown])[0].log_odds[self.target]
         score = log_probability - STYLE_WEIGHT * softplus(log_odds + STYLE_MARGIN)
+        score -= self.repetition_cost * repetitions(before, text)
         # Turning an opinion round changes the meaning by design.
         if not self.is_polar:
             readings = task.reading, result

@@ -90,6 +90,17 @@ def test_gradients_reach_the_generator_through_the_samples_alone(attention):
     assert not model.surprisal(cut, STYLES, fixed=True).requires_grad
 
 
+@pytest.mark.parametrize("favourite", range(len(SPECIAL_WORDS)))
+def test_strict_samples_keep_their_length_and_hold_only_known_words(favourite):
+    model, words = untrained(strict_samples=True), SoftWords.of(IDS)
+    model.words.bias.data[favourite] = 50
+    sample = model.sample(model.encode(words), STYLES, 1.0)
+    assert torch.equal(sample.present, words.present)
+    assert (sample.ids[:, :-1][IDS != 0] >= len(SPECIAL_WORDS)).all()
+    assert (sample.ids[words.ids[..., 0] == BOUNDARY] == BOUNDARY).all()
+    assert reached(model, model.surprisal(sample, STYLES, fixed=True)) == AUTO_ENCODER
+
+
 def test_the_temperature_anneals_and_sharpens_the_samples():
     model = untrained()
     examples = [WordExample(("a",), (3,), style) for style in range(3)]

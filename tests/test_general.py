@@ -32,6 +32,27 @@ def check(case, result):
     assert output == case["text"] or not case.get("unchanged")
 
 
+def test_the_early_gate_spares_clean_text_the_upper_layers(general, monkeypatch):
+    texts = ["Thanks, I will look at it on Monday.", "This damn build is broken.", "Shut up.", "…"]
+    network, read = general.model.network(0), []
+    readings = network._readings
+    monkeypatch.setattr(network, "_readings", lambda *a: read.extend(a[0]) or readings(*a))
+    gated = general(texts, target_style="civil")
+    assert texts[0] not in read and texts[1] in read
+    monkeypatch.setattr(general.model.config, "early_margins", {})
+    full = general(texts, target_style="civil")
+    assert texts[0] in read
+    assert gated[1:] == full[1:] and gated[0]["status"] == full[0]["status"] == "unchanged"
+
+
+def test_a_style_that_is_taught_again_loses_its_early_gate(general, monkeypatch):
+    model = general.model
+    civil = model.config.style_index("civil")
+    assert model._early_head(civil) is model.early_heads[0]
+    monkeypatch.setattr(model.config, "own_adapters", [["civil"]])
+    assert model._early_head(civil) is None
+
+
 def test_it_is_the_default_and_has_five_targets(general):
     assert general.model.name_or_path == restyle.pretrained_path("general")
     assert general.model.config.targets == ["civil", "formal", "informal", "negative", "positive"]
