@@ -27,6 +27,7 @@ class RewriterConfig(StyleTransferConfig):
         least_score: A rewrite fails below this: its log-probability, less penalties for style that
             is left and for meaning that is lost.
         least_by_target: Other limits for some target styles, by name.
+        copy_bonus: What is added to the logits of the input's own tokens, at the default strength.
         repetition_cost: What a rewrite loses each time that it repeats a word of its own.
         int8: Whether a CPU with fast 8-bit kernels decodes with them.
     """
@@ -48,6 +49,7 @@ class RewriterConfig(StyleTransferConfig):
     early_layers: int = 2
     least_score: float = -8.0
     least_by_target: dict[str, float] = field(default_factory=dict)
+    copy_bonus: float = 0.0
     repetition_cost: float = 0.0
     int8: bool = True
 

@@ -78,6 +78,7 @@ class Search:
         self.early_margin = config.early_margins.get(style, math.inf)
         self.repetition_cost = config.repetition_cost
         self.restraint = 0.5 - options.strength
+        self.copy_bonus = config.copy_bonus + COPY_RANGE * self.restraint
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessment]:
         """A protected phrase counts against its sentence. An allowed one doesn't."""
@@ -167,7 +168,7 @@ class Search:
         chances = reading.token_log_odds[:, self.target].sigmoid().tolist()
         bias: dict[int, float] = {}
         for token, chance in zip(reading.ids[:-1], chances, strict=False):
-            bonus = COPY_RANGE * self.restraint + KEEPING * (1 - chance) - CHANGING * chance
+            bonus = self.copy_bonus + KEEPING * (1 - chance) - CHANGING * chance
             bias[token] = max(bonus, bias.get(token, bonus))
         return EncodedSentence(
             reading.ids, reading.encoded, frozenset(own), bias, self.target, floor

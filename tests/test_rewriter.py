@@ -5,6 +5,7 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM
 
 import restyle
 from restyle.modeling_rewriter.backbones_rewriter import joined
+from restyle.modeling_rewriter.meaning_rewriter import repetitions
 from restyle.modeling_rewriter.stacks_rewriter import Packing
 
 POSITIVE = {"target_style": "positive"}
@@ -47,6 +48,24 @@ def test_it_is_told_when_there_is_nothing_to_do(rewriter):
 def test_what_it_cannot_spell_is_copied(rewriter, span):
     result = rewriter(f"The {span} was bad.", **POSITIVE)
     assert result["generated_text"] == f"The {span} was good."
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "count"),
+    [
+        ("honest, friendly and quick", "rude, rude and rude", 2),
+        ("good food and good wine", "awful food and awful wine", 0),
+        ("very very good", "very very poor", 0),
+    ],
+)
+def test_only_new_repetitions_count(before, after, count):
+    assert repetitions(before, after) == count
+
+
+def test_a_copy_bonus_can_outweigh_a_change(rewriter, monkeypatch):
+    assert "good" in rewriter("The soup was bad.", **POSITIVE)["generated_text"]
+    monkeypatch.setattr(rewriter.model.config, "copy_bonus", 50.0)
+    assert "good" not in rewriter("The soup was bad.", **POSITIVE)["generated_text"]
 
 
 def test_an_unlikely_rewrite_has_failed(rewriter_dir):

@@ -106,6 +106,7 @@ def test_the_reconstruction_term_changes_the_choice(pipe, monkeypatch):
 
 def test_the_papers_decoder_inserts_and_deletes(pipe, monkeypatch):
     script = {"is": [("really", 0.9, 1)], "really": [("great", 0.9, 0)], "good": [("", 0.9, 0)]}
+    monkeypatch.setattr(pipe.model.config, "visit_goal", None)
     scripted(monkeypatch, script)
     results = pipe(
         ["the soup is bad !", "it's a good awful terrible soup ."],
@@ -124,6 +125,15 @@ def test_only_the_every_word_form_visits_unmarked_words(pipe, monkeypatch):
     }
     assert results["paper"]["generated_text"] == "the soup was good ."
     assert results["paper-every-word"]["generated_text"].startswith("the pizza")
+
+
+def test_a_goal_spares_the_marked_words_that_carry_content(sentiment, monkeypatch):
+    scripted(monkeypatch, {"": [("we", 0.9, 0)], "was": [("great", 0.9, 0)]})
+    call = {"target_style": "positive", "decoding": "paper"}
+    text = "our waitress said the pizza was awful ."
+    assert sentiment(text, **call)["generated_text"] == text.replace("awful", "great")
+    monkeypatch.setattr(sentiment.model.config, "visit_goal", None)
+    assert "said" not in sentiment(text, **call)["generated_text"]
 
 
 def test_insertion_and_deletion_can_be_switched_off(pipe):

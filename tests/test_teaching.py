@@ -71,19 +71,17 @@ def test_the_run_ends_with_references_and_warns_if_it_learnt_nothing(
     assert "has learnt nothing" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("writer", ["RLM", "Rewriter"])
 def test_unpaired_text_teaches_a_rewriter_and_resumes_while_pairs_are_written(
-    writer, toy_corpus, settings_for, tmp_path, monkeypatch
+    toy_corpus, settings_for, tmp_path, monkeypatch
 ):
     settings = settings_for["rewriter"] | {"writer": settings_for["rlm"]}
     options = {"arch": "rewriter", "settings": settings}
     calls, written = [], pseudo_pairs._written
 
     def killed_once(pipe, sentences):
-        if type(pipe.model).__name__.startswith(writer):
-            calls.append(sentences[0])
-            if len(calls) == 2:
-                raise KeyboardInterrupt
+        calls.append(sentences[0])
+        if len(calls) == 2:
+            raise KeyboardInterrupt
         return written(pipe, sentences)
 
     monkeypatch.setattr(pseudo_pairs, "SENTENCES_AT_A_TIME", 200)
@@ -95,7 +93,6 @@ def test_unpaired_text_teaches_a_rewriter_and_resumes_while_pairs_are_written(
     assert calls[2] == calls[1] != calls[0]
     assert (tmp_path / "writer/model.safetensors").stat().st_mtime_ns == trained_at
     assert isinstance(model, restyle.RewriterForStyleTransfer)
-    assert '"stage": "back-translation"' in (tmp_path / "training_log.jsonl").read_text()
     pipe = restyle.pipeline(tmp_path, target_style="positive")
     assert pipe("the soup was good .")["status"] == "unchanged"
     assert pipe("the soup was bad .")["generated_text"].split()[3] in toy.ADJECTIVES["positive"]
@@ -109,7 +106,7 @@ def test_a_clumsy_rewrite_is_learnt_only_backwards_and_a_half_done_one_not_at_al
         "the staff was friendly and the food was awful .",
     ]
     found = rated([Pair(text, "negative", r, "positive") for r in rewrites], sentiment.model)
-    assert backwards(found, 0.5) == [
+    assert backwards(found) == [
         Pair(rewrites[1], "positive", text, "negative", reversible=True),
         Pair(rewrites[0], "positive", text, "negative", reversible=False),
     ]

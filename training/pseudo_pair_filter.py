@@ -1,4 +1,4 @@
-"""Which model-written pairs are worth learning from, and in which direction."""
+"""Which of an RLM's pairs are worth learning from, and in which direction."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from .corpus import Pair
 # A rewrite is kept if the guide is this sure of its style, and it has no more edits than this.
 LEAST_PROBABILITY, MOST_EDITS = 0.9, 3
 STYLE_WEIGHT = 0.5
+REVERSIBLE_SHARE = 0.35
 
 
 class Rated(NamedTuple):
@@ -44,7 +45,7 @@ def rated(pairs: Sequence[Pair], rlm: RLMForStyleTransfer) -> list[Rated]:
     return results
 
 
-def backwards(pairs: Sequence[Rated], forwards_share: float) -> list[Pair]:
+def backwards(pairs: Sequence[Rated]) -> list[Pair]:
     """Each pair from the rewrite to the real sentence, which has no faults to learn.
 
     A model that saw only those would know no real input, so the most fluent are reversible.
@@ -53,7 +54,7 @@ def backwards(pairs: Sequence[Rated], forwards_share: float) -> list[Pair]:
     for style in dict.fromkeys(pair.style for pair, _ in pairs):
         own = sorted((item for item in pairs if item.pair.style == style), key=lambda r: -r.fluency)
         results += [
-            Pair(p.rewrite, p.target_style, p.text, str(style), rank < forwards_share * len(own))
+            Pair(p.rewrite, p.target_style, p.text, str(style), rank < REVERSIBLE_SHARE * len(own))
             for rank, (p, _) in enumerate(own)
         ]
     return results

@@ -21,7 +21,7 @@ from .corpus import Corpus
 from .loop import Run, StageLoop
 from .outputs import OutputFolder
 from .preparation import choose_recipe, prepare
-from .pseudo_pairs import PairWriter
+from .pseudo_pairs import pseudo_pairs
 from .reading import read_data
 from .recipes.recipe_base import Recipe
 from .recipes.registry import RECIPES
@@ -58,11 +58,9 @@ def _train(
     name = ", ".join(map(shareable, args.pairs)) if source is None else name
     is_unpaired = isinstance(recipe, RewriterRecipe) and not data.pairs
     if is_unpaired:
-        writer = PairWriter(data, recipe, output, command)
-        writer.train_rlm(train)
-        data = data._replace(pairs=writer.by_rlm())
-        args = dataclasses.replace(args, max_minutes=writer.minutes_left())
-        recipe = UnpairedRecipe(recipe.args, writer.by_rewriter)
+        recipe = UnpairedRecipe(recipe.args)
+        pairs, minutes = pseudo_pairs(data, recipe, output, train, command)
+        data, args = data._replace(pairs=pairs), dataclasses.replace(args, max_minutes=minutes)
     model, corpus = prepare(data, recipe, start, notes.append)
     batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
     state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})

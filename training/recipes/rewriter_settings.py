@@ -20,6 +20,5 @@ class RewriterSettings:
     copied_share: float = 0.15
     half_done_share: float = 0.3
     pseudo_pairs: int = 16_000
-    back_translations: int = 10_000
     writer: dict[str, Any] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)

@@ -1,35 +1,19 @@
-"""The rewriter's recipe without pairs: it learns from an RLM's rewrites, and then from its own."""
+"""The rewriter's recipe for an RLM's pairs, which lead from its rewrite to a real sentence."""
 
-import dataclasses
-import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
-from ...modeling_rewriter.modeling_rewriter import RewriterForStyleTransfer
-from ..arguments import TrainArguments
-from ..corpus import Corpus, Pair
-from ..stages import Stage
-from .rewriter import MIN_PAIRS, RewriterRecipe
+from ..corpus import Pair
+from .rewriter import RewriterRecipe
+from .rewriter_settings import RewriterSettings
 
-FIRST_TIME_SHARE = 0.5
-SECOND_RATE = 0.5
+# Having learnt mostly backwards, it copies too much of a real sentence. Its check doesn't see bad
+# grammar, so only a likely rewrite may pass. Tuned on the Yelp dev set.
+DECODING = {"copy_bonus": -0.6, "gate_threshold": 0.1, "least_score": -2.5, "repetition_cost": 2.0}
 
 
 class UnpairedRecipe(RewriterRecipe):
-    """Its pairs lead from a model's rewrite to a real sentence."""
-
-    def __init__(
-        self,
-        args: TrainArguments,
-        back_translate: Callable[[RewriterForStyleTransfer], list[Pair]],
-    ) -> None:
-        super().__init__(args)
-        self.back_translate = back_translate
-
-    def stages(self, model: RewriterForStyleTransfer, corpus: Corpus) -> Iterator[Stage]:
-        (first,) = super().stages(model, corpus)
-        if not self.settings.back_translations:
-            return iter([first])
-        return self._rounds(model, corpus, first)
+    presets: ClassVar[Mapping[str, Any]] = {"default": RewriterSettings(config=DECODING)}
 
     def check_only(self, pairs: Sequence[Pair], targets: Sequence[str]) -> list[Pair]:
         """A clumsy rewrite still shows which words of a real sentence have to change."""
@@ -38,22 +22,3 @@ class UnpairedRecipe(RewriterRecipe):
             for pair in pairs
             if pair.style and pair.style in targets and not pair.reversible
         ]
-
-    def _rounds(
-        self, model: RewriterForStyleTransfer, corpus: Corpus, first: Stage
-    ) -> Iterator[Stage]:
-        # The optimiser writes into the groups that it is given.
-        groups = [group | {"lr": SECOND_RATE * group["lr"]} for group in first.parameter_groups]
-        yield dataclasses.replace(first, time_share=FIRST_TIME_SHARE)
-        pairs = self.back_translate(model)
-        if len(pairs) < MIN_PAIRS:
-            return
-        split, rng = corpus.train._replace(pairs=pairs), random.Random(self.args.seed + 1)
-        # The dev pairs are the RLM's, so their loss can't choose among these checkpoints.
-        yield dataclasses.replace(
-            first,
-            name="back-translation",
-            train=self.examples(model, split, rng),
-            parameter_groups=groups,
-            evaluations=1,
-        )
