@@ -6,7 +6,8 @@
     python benchmarks/usability.py count DATA [--split dev]
 
 The sheet has each distinct rewrite once, shuffled, with an id and no system's name. A line of
-LABELS.tsv is an id and a label. docs/results.md has the rubric.
+LABELS.tsv is an id and a label. docs/results.md has the rubric. With --unpaired, each command is
+for that rewriter's own sheet.
 """
 
 import argparse
@@ -71,9 +72,14 @@ def rewrite(args: argparse.Namespace) -> None:
             save_edits(f"{system}-{name}-{args.split}", pipe(rows, decoding=decoding))
 
 
-def items(data: Path, split: str) -> Iterator[Item]:
-    for system, (_, _, sets) in SYSTEMS.items():
-        for name in sets:
+def labels_file(args: argparse.Namespace) -> Path:
+    return RESULTS / f"labels-{args.split}{'-unpaired' * args.unpaired}.json"
+
+
+def items(args: argparse.Namespace) -> Iterator[Item]:
+    data, split = args.data, args.split
+    for system in args.systems:
+        for name in ("yelp",) if args.unpaired else SYSTEMS[system][2]:
             if (FOLDER / f"{system}-{name}-{split}.jsonl").exists():
                 rows = inputs(data, name, split)
                 found = saved_texts(rows, f"{system}-{name}-{split}")
@@ -82,7 +88,7 @@ def items(data: Path, split: str) -> Iterator[Item]:
 
 
 def sheet(args: argparse.Namespace) -> None:
-    distinct = list({item.id: item for item in items(args.data, args.split)}.values())
+    distinct = list({item.id: item for item in items(args)}.values())
     random.Random(0).shuffle(distinct)
     lines = (f"{item.id}\t{item.target}\t{item.text}\t{item.rewrite}\n" for item in distinct)
     args.file.write_text("".join(lines), "utf-8")
@@ -90,16 +96,16 @@ def sheet(args: argparse.Namespace) -> None:
 
 def labels(args: argparse.Namespace) -> None:
     given = dict(line.split()[:2] for line in args.file.read_text("utf-8").splitlines())
-    kept = {item.id: given[item.id] for item in items(args.data, args.split)}
+    kept = {item.id: given[item.id] for item in items(args)}
     if strange := set(kept.values()) - set(LABELS):
         raise SystemExit(f"{min(strange)!r} is no label. They are {', '.join(LABELS)}.")
-    (RESULTS / f"labels-{args.split}.json").write_text(json.dumps(kept, sort_keys=True) + "\n")
+    labels_file(args).write_text(json.dumps(kept, sort_keys=True) + "\n")
 
 
 def count(args: argparse.Namespace) -> None:
-    known = json.loads((RESULTS / f"labels-{args.split}.json").read_text())
+    known = json.loads(labels_file(args).read_text())
     groups: dict[tuple[str, str], list[Item]] = {}
-    for item in items(args.data, args.split):
+    for item in items(args):
         if known[item.id] != "skip":
             groups.setdefault((item.test_set, item.system), []).append(item)
     table = []
@@ -125,8 +131,11 @@ def main() -> None:
     parser.add_argument("file", type=Path, nargs="?")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
     parser.add_argument("--model", default="general", help="in place of the bundled general")
-    parser.add_argument("--systems", nargs="+", default=list(SYSTEMS), choices=SYSTEMS)
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS)
+    parser.add_argument("--unpaired", action="store_true", help="that rewriter beside sentiment")
     args = parser.parse_args()
+    usual = ["sentiment", "unpaired"] if args.unpaired else [s for s in SYSTEMS if s != "unpaired"]
+    args.systems = args.systems or usual
     commands[args.command](args)
 
 
