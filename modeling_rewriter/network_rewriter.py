@@ -140,5 +140,6 @@ class Network:
         results = {}
         for text, encoding in encodings.items():
             offsets = [(max(0, start - 1), max(0, end - 1)) for start, end in encoding.offsets]
-            results[text] = Reading(ids := tuple(encoding.ids), offsets, *found[ids])
+            ids = tuple(encoding.ids)
+            results[text] = Reading(ids, offsets, *found[ids])
         return results
