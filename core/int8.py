@@ -33,7 +33,8 @@ class Int8Linear(nn.Module):
             *(x.split(64) for x in (weight, self.scales, levels)), strict=True
         ):
             place.copy_((rows / scales.unsqueeze(1)).round_().to(torch.int16))
-        # With VNNI instructions too, this is a little faster than `torch._int_mm`.
+        # With VNNI instructions too, this is a little faster than `torch._int_mm`. On AVX2, FBGEMM
+        # is faster only on few rows, packs for seconds, and needs deprecated tensors.
         self.levels = torch.ops.onednn.qlinear_prepack(levels, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
