@@ -64,21 +64,24 @@ class PaperDecoder:
         if self.every_word or self.config.visit_goal is None:
             return marked
         goal = self.config.visit_goal + GOAL_RANGE * (strength - 0.5)
-        return self._telling(list(ids), marked, sentence.target, goal)
+        telling = self._telling(ids, {ids[index] for index in marked}, sentence.target, goal)
+        return [index for index in marked if ids[index] in telling]
 
-    def _telling(self, ids: list[int], marked: list[int], target: int, goal: float) -> list[int]:
-        """Hide the marked word that helps the guide most, until it reaches the goal: counts alone
-        also mark words such as "asked", which carry content."""
-        hidden, log_odds = list[int](), -math.inf
-        while log_odds < goal and (rest := [index for index in marked if index not in hidden]):
-            rows = [(*ids[:index], UNKNOWN, *ids[index + 1 :]) for index in rest]
+    def _telling(
+        self, ids: tuple[int, ...], marked: set[int], target: int, goal: float
+    ) -> set[int]:
+        """Hide the marked word that helps the guide most, wherever it stands, until the guide
+        reaches the goal: counts alone also mark words such as "asked", which carry content."""
+        hidden, log_odds = set[int](), -math.inf
+        while log_odds < goal and (rest := sorted(marked - hidden)):
+            rows = [tuple(UNKNOWN if own == word else own for own in ids) for word in rest]
             found = self.assessor.log_odds(rows, [target] * len(rows))
-            best, index = max(zip(found, rest, strict=True))
+            best, word, ids = max(zip(found, rest, rows, strict=True))
             if best < log_odds + LEAST_GAIN:
                 break
-            ids[index], log_odds = UNKNOWN, best
-            hidden.append(index)
-        return sorted(hidden)
+            log_odds = best
+            hidden.add(word)
+        return hidden
 
     def _spans(self, slots: Sequence[Slot]) -> list[list[Filling]]:
         """Eq. 17's first factor: the top K first words, each continued as figure 3(b) shows."""
