@@ -33,9 +33,6 @@ class Verdict(NamedTuple):
     def probability(self) -> float:
         return 0.5 + 0.5 * math.tanh(self.log_odds / 2)
 
-    def shortfall(self, goal: float) -> float:
-        return shortfall(self.log_odds, goal)
-
 
 def shortfall(log_odds: float, goal: float) -> float:
     """-log sigmoid: the distance below the goal, fading to nothing above it."""

@@ -19,17 +19,10 @@ def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
     )
 
 
-def each_unpadded(
+def map_unpadded(
     function: Callable[[Tensor], Iterable[T]],
     rows: Sequence[tuple[int, ...]],
     device: torch.device,
 ) -> list[T]:
     """`map_batches`, for a function of tensors."""
     return map_batches(lambda batch: function(torch.tensor(batch, device=device)), rows)
-
-
-def map_unpadded(
-    function: Callable[[Tensor], Tensor], rows: Sequence[tuple[int, ...]], device: torch.device
-) -> Tensor:
-    """The same, for results of one shape."""
-    return torch.stack(each_unpadded(function, rows, device))

@@ -89,7 +89,7 @@ class SentenceDecoder:
         for (_, found, rewrite), assessment in zip(pairs, assessments, strict=True):
             changed = sum(max(edit.end - edit.start, len(edit.words)) for edit in rewrite)
             in_clauses = sum(shortfall(odds, 0.0) for odds in assessment.clause_log_odds)
-            missing = assessment.shortfall(STYLE_GOAL) + in_clauses
+            missing = shortfall(assessment.log_odds, STYLE_GOAL) + in_clauses
             found[rewrite] -= weight * missing + CHANGE_COST * changed
 
 

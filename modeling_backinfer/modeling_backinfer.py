@@ -240,7 +240,7 @@ class BackInferForStyleTransfer(TrainableWordModel):
         if not rows:
             return torch.empty(0, self.config.hidden_size)
         vectors = map_unpadded(lambda ids: self.encode(SoftWords.of(ids)).vector, rows, self.device)
-        return vectors.float().cpu()
+        return torch.stack(vectors).float().cpu()
 
     @torch.no_grad()
     def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:

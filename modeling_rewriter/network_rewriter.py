@@ -3,13 +3,12 @@
 import itertools
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from tokenizers import Encoding
 from torch import Tensor
 
-from ..text.batches import even_batches
 from .beams_rewriter import EncodedSentence, Hypothesis, Output, beam_search, padded_length
 from .layers_rewriter import ChangeHead
 from .stacks_rewriter import Layer, Packing, Stack
@@ -23,6 +22,7 @@ MOST_BEAM_TOKENS = 3072
 MOST_ENCODER_TOKENS = 512
 
 Ids = tuple[int, ...]
+T = TypeVar("T")
 
 
 class Reading(NamedTuple):
@@ -95,7 +95,7 @@ class Network:
         results: dict[int, list[Hypothesis]] = {}
         order = sorted(range(len(sources)), key=lambda index: len(sources[index].ids))
         sizes = [width * padded_length(len(sources[index].ids)) for index in order]
-        for indices in even_batches(order, sizes, MOST_BEAM_TOKENS, batch_size):
+        for indices in _even_batches(order, sizes, MOST_BEAM_TOKENS, batch_size):
             batch = [sources[index] for index in indices]
             styles = self.styles[[source.target for source in batch]]
             found = beam_search(self.decoder, self.output, batch, styles, width)
@@ -114,7 +114,7 @@ class Network:
         neighbours.
         """
         rows = sorted(dict.fromkeys(tuple(encoding.ids) for encoding in encodings), key=len)
-        for batch in even_batches(rows, list(map(len, rows)), MOST_ENCODER_TOKENS, len(rows)):
+        for batch in _even_batches(rows, list(map(len, rows)), MOST_ENCODER_TOKENS, len(rows)):
             groups = [list(own) for _, own in itertools.groupby(batch, len)]
             ids = [torch.tensor(group, device=self.styles.device) for group in groups]
             packings = [Packing(torch.ones_like(own, dtype=torch.bool)) for own in ids]
@@ -143,3 +143,19 @@ class Network:
             ids = tuple(encoding.ids)
             results[text] = Reading(ids, offsets, *found[ids])
         return results
+
+
+def _even_batches(
+    items: Sequence[T], sizes: Sequence[int], total_size: int, most_items: int
+) -> Iterator[list[T]]:
+    """The items in order, in equally full batches of up to about `total_size`."""
+    aim = sum(sizes) / max(1, -(-sum(sizes) // total_size))
+    batch, filled = list[T](), 0
+    for item, size in zip(items, sizes, strict=True):
+        batch.append(item)
+        filled += size
+        if filled >= aim or len(batch) == most_items:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch

@@ -1,7 +1,6 @@
 """The Replacing Language Model without its losses: the part that travels with a saved one."""
 
 import copy
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,19 +10,17 @@ from torch.nn import functional
 from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
-from ..core.batching import map_unpadded
 from ..core.int8 import with_int8_layers
 from ..core.modeling_word_level import WordLevelModel
 from ..core.rewrites import DecodingOptions
 from ..core.vocabulary import PAD
 from ..text.errors import InputError
-from ..text.words import split_words
 from .backbones_rlm import load_masked_lm, mean_rows
 from .configuration_rlm import RLMConfig
 from .fluency_rlm import FluencyModel
 from .layers_rlm import ContentProjection, InsertionHead, PredictionHead, StyleFusion
 from .paper_decoder_rlm import PaperDecoder
-from .prompts_rlm import SLOT, PromptEncoder
+from .prompts_rlm import PromptEncoder
 from .search_decoder_rlm import SearchDecoder
 from .search_scores_rlm import SearchScorer
 from .search_settings_rlm import SearchSettings
@@ -158,22 +155,6 @@ class RLMForInference(WordLevelModel):
             known.clear()
             costs = known[key] = WordCosts(assessor, self.word_vectors(), settings, forbidden)
         return SearchDecoder(reader, SearchScorer(assessor, self.fluency, costs), config, options)
-
-    @torch.no_grad()
-    def content_vectors(self, texts: Sequence[str]) -> Tensor:
-        """The content embedding c of each text's most stylistic word, with that word masked."""
-        prompts = self.prompt_encoder()
-        salience = self.guide.log_odds_against().amax(0).tolist()
-        rows = []
-        for text in texts:
-            words = list(split_words(text, self.config.lowercase)) or [SLOT]
-            scores = [salience[word] for word in self.vocabulary.encode(words)]
-            words[scores.index(max(scores))] = SLOT
-            rows.append(prompts(words))
-        if not rows:
-            return torch.empty(0, self.config.encoder_config.hidden_size)
-        vectors = map_unpadded(lambda ids: self.encode(ids)[ids == prompts.mask], rows, self.device)
-        return vectors.float().cpu()
 
     def backbone_name(self) -> str | None:
         return self.config.backbone

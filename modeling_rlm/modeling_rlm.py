@@ -1,15 +1,20 @@
 """Cheng and Li (2022), "Replacing Language Model for Style Transfer"."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
+from ..core.batching import map_unpadded
 from ..core.losses import frozen
 from ..core.trainable_word_level import TrainableWordModel
 from ..core.vocabulary import PAD
+from ..text.words import split_words
 from .configuration_rlm import RLMConfig
 from .fluency_training_rlm import TrainableFluency
 from .inference_rlm import RLMForInference, RLMOutput
 from .objective_rlm import club_bound, insertion_loss, likelihood_loss
+from .prompts_rlm import SLOT
 
 
 class RLMForStyleTransfer(TrainableWordModel, RLMForInference):
@@ -97,6 +102,22 @@ class RLMForStyleTransfer(TrainableWordModel, RLMForInference):
         }
         parts = [weights.get(name, 1.0) * term.clamp(min=0) for name, term in terms.items()]
         return torch.stack(parts).sum()
+
+    @torch.no_grad()
+    def content_vectors(self, texts: Sequence[str]) -> Tensor:
+        """The content embedding c of each text's most stylistic word, with that word masked."""
+        prompts = self.prompt_encoder()
+        salience = self.guide.log_odds_against().amax(0).tolist()
+        rows = []
+        for text in texts:
+            words = list(split_words(text, self.config.lowercase)) or [SLOT]
+            scores = [salience[word] for word in self.vocabulary.encode(words)]
+            words[scores.index(max(scores))] = SLOT
+            rows.append(prompts(words))
+        if not rows:
+            return torch.empty(0, self.config.encoder_config.hidden_size)
+        vectors = map_unpadded(lambda ids: self.encode(ids)[ids == prompts.mask], rows, self.device)
+        return torch.stack(vectors).float().cpu()
 
     @torch.no_grad()
     def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:

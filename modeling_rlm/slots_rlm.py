@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.assessment import Assessor
-from ..core.batching import each_unpadded, map_unpadded
+from ..core.batching import map_unpadded
 from ..core.vocabulary import PAD
 from .prompts_rlm import SLOT, PromptEncoder
 
@@ -74,7 +74,7 @@ class SlotReader:
             fused = network.fuse(network.encode(ids), batch[:, 0], torch.ones_like(slots), slots)
             return fused.split(slots.sum(1).tolist())
 
-        return torch.cat(each_unpadded(fuse, rows, self.device))
+        return torch.cat(map_unpadded(fuse, rows, self.device))
 
     def log_probs(self, fused: Tensor, styles: Tensor) -> Tensor:
         """Eq. 10: (slots, words)."""
@@ -121,5 +121,5 @@ class SlotReader:
         content = map_unpadded(
             lambda ids: network.encode(ids)[ids == self.prompts.mask], rows, self.device
         )
-        log_probs = network.head(content).float().log_softmax(1)
+        log_probs = network.head(torch.stack(content)).float().log_softmax(1)
         return log_probs[range(len(rows)), list(self.vocabulary.encode(originals))].tolist()

@@ -30,19 +30,3 @@ def map_batches(
         batch = [distinct[index] for index in indices]
         results.update(zip(batch, function(list(map(list, batch))), strict=True))
     return [results[tuple(row)] for row in rows]
-
-
-def even_batches(
-    items: Sequence[T], sizes: Sequence[int], total_size: int, most_items: int
-) -> Iterator[list[T]]:
-    """The items in order, in equally full batches of up to about `total_size`."""
-    aim = sum(sizes) / max(1, -(-sum(sizes) // total_size))
-    batch, filled = list[T](), 0
-    for item, size in zip(items, sizes, strict=True):
-        batch.append(item)
-        filled += size
-        if filled >= aim or len(batch) == most_items:
-            yield batch
-            batch, filled = [], 0
-    if batch:
-        yield batch
