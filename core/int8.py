@@ -16,6 +16,10 @@ LEAST_WIDTH = 256
 # Without VNNI instructions, two products of full 8-bit weights could overflow their 16-bit sum.
 WEIGHT_LEVELS = 63
 INPUT_LEVELS, INPUT_ZERO = 127, 128
+# Without VNNI, a 1 × 1 convolution gives the same sums as a product, on few rows in half the time.
+CONVOLVES = not any(map(torch.cpu.get_capabilities().get, ("avx_vnni", "avx512_f")))
+_POINTWISE = [1, 1], [0, 0], [1, 1], 1
+_UNSCALED: tuple = 1.0, 0, torch.float32, "none", [], ""
 
 
 class Int8Linear(nn.Module):
@@ -33,9 +37,11 @@ class Int8Linear(nn.Module):
             *(x.split(64) for x in (weight, self.scales, levels)), strict=True
         ):
             place.copy_((rows / scales.unsqueeze(1)).round_().to(torch.int16))
-        # With VNNI instructions too, this is a little faster than `torch._int_mm`. On AVX2, FBGEMM
-        # is faster only on few rows, packs for seconds, and needs deprecated tensors.
-        self.levels = torch.ops.onednn.qlinear_prepack(levels, None)
+        if CONVOLVES:
+            given = self.scales, 1.0, INPUT_ZERO, *_POINTWISE, [1, weight.shape[1], 1, 16]
+            self.levels = torch.ops.onednn.qconv_prepack(levels[..., None, None], *given)
+        else:
+            self.levels = torch.ops.onednn.qlinear_prepack(levels, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.detach().reshape(-1, inputs.shape[-1])
@@ -51,10 +57,11 @@ class Int8Linear(nn.Module):
         return sums.view(*inputs.shape[:-1], len(self.scales))
 
     def _sums(self, levels: Tensor) -> Tensor:
-        no_output_scaling: tuple = None, 1.0, 0, torch.float32, "none", [], ""
-        return torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, INPUT_ZERO, self.levels, self.scales, self.zeros, *no_output_scaling
-        )
+        given = 1.0, INPUT_ZERO, self.levels, self.scales, self.zeros, None
+        if not CONVOLVES:
+            return torch.ops.onednn.qlinear_pointwise(levels, *given, *_UNSCALED)
+        image = levels[None, None].permute(0, 3, 1, 2)
+        return torch.ops.onednn.qconv_pointwise(image, *given, *_POINTWISE, *_UNSCALED)[0, :, 0].T
 
 
 def _largest(rows: Tensor) -> Tensor:

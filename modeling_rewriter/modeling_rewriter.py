@@ -17,7 +17,7 @@ from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
 from ..text.errors import InputError
 from .adapters_rewriter import adapted, adapter_set, frozen_linear, merged
 from .backbones_rewriter import as_stack, backbone_weights, joined, load_backbone, parts_of
-from .beams_rewriter import Output
+from .batches_rewriter import Output
 from .configuration_rewriter import RewriterConfig
 from .layers_rewriter import ChangeHead
 from .network_rewriter import Network
@@ -172,7 +172,7 @@ class RewriterForStyleTransfer(AdaptableModel):
         start = self.config.backbone_config.decoder_start_token_id
         previous = functional.pad(labels[:, :-1], (1, 0), value=start)
         memory = decoder.remember(source.pack(encoded), source)
-        hidden, _ = decoder.decode(previous, written, self.style_embeddings(style_ids), [memory])
+        hidden = decoder.decode(previous, written, self.style_embeddings(style_ids), [memory])
         common = self.common_tokens.nonzero()[:, 0]
         choices, places = torch.cat([written.pack(labels), common]).unique(return_inverse=True)
         logits = functional.linear(hidden, self.output_weight[choices])
@@ -199,7 +199,8 @@ class RewriterForStyleTransfer(AdaptableModel):
             backbone, weight = self.config.backbone_config, self.output_weight.detach()
             common = self.common_tokens.nonzero()[:, 0]
             ends = backbone.decoder_start_token_id, backbone.eos_token_id
-            output = Output(common, ready(frozen_linear(weight[common])), weight, *ends)
+            places = {token: place for place, token in enumerate(common.tolist())}
+            output = Output(common, places, ready(frozen_linear(weight[common])), weight, *ends)
             styles = self.style_embeddings.weight.detach()
             return Network(self.reader(), self.stacks(linear), self.change_head, styles, output)
 

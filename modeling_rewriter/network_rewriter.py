@@ -9,7 +9,9 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor
 
-from .beams_rewriter import EncodedSentence, Hypothesis, Output, beam_search, padded_length
+from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Output, padded_length
+from .beams_rewriter import beam_search
+from .drafts_rewriter import greedy_search
 from .layers_rewriter import ChangeHead
 from .stacks_rewriter import Layer, Packing, Stack
 from .views_rewriter import Reader
@@ -96,9 +98,9 @@ class Network:
         order = sorted(range(len(sources)), key=lambda index: len(sources[index].ids))
         sizes = [width * padded_length(len(sources[index].ids)) for index in order]
         for indices in _even_batches(order, sizes, MOST_BEAM_TOKENS, batch_size):
-            batch = [sources[index] for index in indices]
-            styles = self.styles[[source.target for source in batch]]
-            found = beam_search(self.decoder, self.output, batch, styles, width)
+            own = [sources[index] for index in indices]
+            batch = Batch(self.decoder, self.output, own, self.styles[[s.target for s in own]])
+            found = greedy_search(batch, own) if width == 1 else beam_search(batch, own, width)
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(sources))]
 

@@ -11,7 +11,7 @@ from ..text.alignment import align
 from ..text.checks import changes_negation, keeps_protected
 from ..text.edits import Edit, apply_edits
 from ..text.sentences import Sentence, as_sentence
-from .beams_rewriter import EncodedSentence
+from .batches_rewriter import EncodedSentence
 from .configuration_rewriter import RewriterConfig
 from .layers_rewriter import ChangeHead
 from .meaning_rewriter import keeps_names, meaning_penalty, repetitions, softplus
@@ -171,7 +171,7 @@ class Search:
             bonus = self.copy_bonus + KEEPING * (1 - chance) - CHANGING * chance
             bias[token] = max(bonus, bias.get(token, bonus))
         return EncodedSentence(
-            reading.ids, reading.encoded, frozenset(own), bias, self.target, floor
+            reading.ids, reading.encoded, chances, frozenset(own), bias, self.target, floor
         )
 
     def _edits(self, task: Task, text: str) -> list[Edit] | None:

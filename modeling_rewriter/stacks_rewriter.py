@@ -14,6 +14,8 @@ from torch.nn import functional
 Function = Callable[[Tensor], Tensor]
 KeysAndValues = tuple[Tensor, Tensor]
 """Each is (batch, heads, tokens, head width)."""
+# The past grows by this many positions more than it needs, so that it is seldom copied.
+ROOM = 5
 
 
 class Packing:
@@ -59,6 +61,31 @@ class Memory(NamedTuple):
         return Memory([(keys[rows], values[rows]) for keys, values in self.layers], self.mask[rows])
 
 
+class Past:
+    """Each decoder layer's keys and values for the tokens so far, by row and position."""
+
+    def __init__(self) -> None:
+        self.layers: dict[int, Tensor] = {}  # (rows, room for positions, keys and values)
+        self.length = 0
+        """How many positions the decoder attends to. Its caller raises this for each step."""
+
+    def add(self, layer: int, new: Tensor, places: tuple[Tensor, Tensor], rows: int) -> Tensor:
+        """Write `new` at these rows and positions, and return (rows, length, keys and values)."""
+        known = self.layers.get(layer, new.new_empty(rows, 0, new.shape[1]))
+        if known.shape[1] < self.length:
+            known = functional.pad(known, (0, 0, 0, self.length + ROOM - known.shape[1]))
+        self.layers[layer] = known.index_put_(places, new)
+        return known[:, : self.length]
+
+    def select(self, rows: Tensor) -> None:
+        for layer, known in self.layers.items():
+            self.layers[layer] = known.index_select(0, rows)
+
+    def copy(self, sources: Tensor, rows: Tensor) -> None:
+        for known in self.layers.values():
+            known[rows, : self.length] = known[sources, : self.length]
+
+
 class Stack(NamedTuple):
     embed: Callable[[Tensor, Tensor], Tensor]
     """From token ids and their positions."""
@@ -74,8 +101,8 @@ class Stack(NamedTuple):
         """(packed tokens, width)."""
         return self.final(self.through(self.layers, self.embedded(ids, packing), [packing]))
 
-    def embedded(self, ids: Tensor, packing: Packing, start: int = 0) -> Tensor:
-        positions = torch.arange(start, start + ids.shape[1], device=ids.device).expand_as(ids)
+    def embedded(self, ids: Tensor, packing: Packing) -> Tensor:
+        positions = torch.arange(ids.shape[1], device=ids.device).expand_as(ids)
         return self.embed(packing.pack(ids), packing.pack(positions))
 
     def through(
@@ -93,7 +120,7 @@ class Stack(NamedTuple):
             parts = layer.query_key_value(self._enter(hidden, layer.norms[0])).split(sizes)
             found = []
             for part, packing, mask in zip(parts, packings, masks, strict=True):
-                query, keys, values = self._split(part, packing, 3)
+                query, keys, values = self._split(packing.unpack(part), 3)
                 found.append(packing.pack(self._attend(query, keys, values, mask)))
             hidden = self._leave(hidden, layer.output(torch.cat(found)), layer.norms[0])
             hidden = self._feed_forward(hidden, layer)
@@ -103,7 +130,7 @@ class Stack(NamedTuple):
         layers = []
         for layer in self.layers:
             assert layer.cross_key_value
-            keys, values = self._split(layer.cross_key_value(encoded), packing, 2)
+            keys, values = self._split(packing.unpack(layer.cross_key_value(encoded)), 2)
             layers.append((keys, values))
         return Memory(layers, packing.mask())
 
@@ -113,48 +140,60 @@ class Stack(NamedTuple):
         packing: Packing,
         styles: Tensor,
         memories: Sequence[Memory],
-        past: list[KeysAndValues] | None = None,
-    ) -> tuple[Tensor, list[KeysAndValues]]:
-        """The states of `ids`, (packed tokens, width), and the past that includes them.
+        past: Past | None = None,
+        starts: Tensor | None = None,
+    ) -> Tensor:
+        """The states of `ids`, (packed tokens, width).
 
         `styles` is (batch, layers × width), since every layer is told the style. `memories` hold
         the sentences in order, in groups of one padded length. Where there are fewer sentences
-        than rows of `ids`, each serves as many rows in turn: its beams share it.
+        than rows of `ids`, each serves as many rows in turn: its beams share it. Each row is added
+        to `past` from its position in `starts`, (batch, 1).
         """
-        start, end = (done := past[0][0].shape[2] if past else 0), done + ids.shape[1]
-        hidden, counts = self.embedded(ids, packing, start), [len(own.mask) for own in memories]
+        positions = torch.arange(ids.shape[1], device=ids.device)[None]
+        positions = positions if starts is None else positions + starts
+        mask = self._causal_mask(positions, past.length if past else ids.shape[1])
+        places = packing.present.nonzero()[:, 0], packing.pack(positions.expand_as(ids))
+        hidden, counts = self.embed(packing.pack(ids), places[1]), [len(m.mask) for m in memories]
         # BART's embeddings are a hundred times shorter than T5's.
         size = hidden.detach().square().mean(1, keepdim=True).sqrt()
         styles = size * packing.pack(styles[:, None].expand(-1, ids.shape[1], -1))
-        mask = torch.full((end, end), -torch.inf, device=ids.device).triu(1)[None, None, start:]
-        if self.position_bias:
-            mask = mask + self.position_bias(end)[:, :, start:]
-        present = []
         for number, style in enumerate(styles.chunk(len(self.layers), 1)):
             layer, hidden = self.layers[number], hidden + style
             assert layer.cross_query and layer.cross_output
-            inputs = self._enter(hidden, layer.norms[0])
-            query, keys, values = self._split(layer.query_key_value(inputs), packing, 3)
+            parts = layer.query_key_value(self._enter(hidden, layer.norms[0]))
             if past:
-                keys = torch.cat([past[number][0], keys], 2)
-                values = torch.cat([past[number][1], values], 2)
-            present.append((keys, values))
+                query, new = parts.tensor_split([parts.shape[1] // 3], 1)
+                keys, values = self._split(past.add(number, new, places, len(ids)), 2)
+                (query,) = self._split(packing.unpack(query), 1)
+            else:
+                query, keys, values = self._split(packing.unpack(parts), 3)
             found = packing.pack(self._attend(query, keys, values, mask))
             hidden = self._leave(hidden, layer.output(found), layer.norms[0])
 
             query = packing.unpack(layer.cross_query(self._enter(hidden, layer.norms[1])))
             query = query.view(sum(counts), -1, self.heads, query.shape[2] // self.heads)
-            parts = [
+            read = [
                 self._attend(part.transpose(1, 2), *memory.layers[number], memory.mask)
                 for part, memory in zip(query.split(counts), memories, strict=True)
             ]
-            found = packing.pack(torch.cat(parts).view(*ids.shape, -1))
+            found = packing.pack(torch.cat(read).view(*ids.shape, -1))
             hidden = self._leave(hidden, layer.cross_output(found), layer.norms[1])
             hidden = self._feed_forward(hidden, layer)
-        return self.final(hidden), present
+        return self.final(hidden)
 
-    def _split(self, rows: Tensor, packing: Packing, parts: int) -> tuple[Tensor, ...]:
-        padded = packing.unpack(rows).unflatten(2, (parts, self.heads, -1))
+    def _causal_mask(self, positions: Tensor, length: int) -> Tensor:
+        """(batch, 1 or heads, tokens, length), for tokens at these positions."""
+        is_seen = torch.arange(length, device=positions.device) <= positions[:, None, :, None]
+        mask = is_seen.float().log()
+        if not self.position_bias:
+            return mask
+        # Only padding stands past the end.
+        bias = self.position_bias(length)[0][:, positions.clamp(max=length - 1)]
+        return mask + bias.transpose(0, 1)
+
+    def _split(self, padded: Tensor, parts: int) -> tuple[Tensor, ...]:
+        padded = padded.unflatten(2, (parts, self.heads, -1))
         return tuple(part.transpose(1, 2) for part in padded.unbind(2))
 
     def _attend(self, query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:

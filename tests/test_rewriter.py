@@ -28,9 +28,7 @@ def test_each_backbone_runs_as_in_transformers_and_learns(family, pairs_file, tm
         encoder, decoder = model.stacks(lambda name, layers: joined(*layers))
         source, whole = Packing(inputs.attention_mask.bool()), Packing(written > 0)
         memory = decoder.remember(encoder.encode(ids, source), source)
-        hidden, _ = decoder.decode(
-            written, whole, torch.zeros(2, 32 * len(decoder.layers)), [memory]
-        )
+        hidden = decoder.decode(written, whole, torch.zeros(2, 32 * len(decoder.layers)), [memory])
     torch.testing.assert_close(
         whole.unpack(hidden @ model.output_weight.T), expected, atol=1e-4, rtol=1e-4
     )

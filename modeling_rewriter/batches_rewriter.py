@@ -1,0 +1,115 @@
+"""Sentences on their way through the decoder: what each attends to, and what it may write."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..core.batching import pad
+from .stacks_rewriter import Function, Memory, Packing, Past, Stack
+
+
+class EncodedSentence(NamedTuple):
+    ids: tuple[int, ...]
+    encoded: Tensor
+    """(tokens, width)."""
+    chances: Sequence[float]
+    """That each token has to change."""
+    own_tokens: frozenset[int]
+    """What it may be rewritten with, beside the common tokens."""
+    bias: Mapping[int, float]
+    """What is added to the logits of its tokens."""
+    target: int
+    floor: float
+    """A hypothesis whose log-probability is below this is of no use."""
+
+    @property
+    def limit(self) -> int:
+        """The most tokens of a rewrite, with its end."""
+        return len(self.ids) * 3 // 2 + 10
+
+
+class Hypothesis(NamedTuple):
+    ids: list[int]
+    log_probability: float
+
+
+class Output(NamedTuple):
+    """The output layer. Most of a backbone's vocabulary is never written, and is left out."""
+
+    common: Tensor
+    places: Mapping[int, int]
+    """Of each token in `common`."""
+    common_logits: Function
+    embeddings: Tensor
+    start: int
+    end: int
+
+
+def padded_length(tokens: int) -> int:
+    """Sources are padded by their own length alone, so that no result depends on its batch."""
+    return -(-tokens // 16) * 16
+
+
+class Batch:
+    def __init__(
+        self, decoder: Stack, output: Output, sources: Sequence[EncodedSentence], styles: Tensor
+    ) -> None:
+        """The sources are sorted by length, and `styles` has a row for each."""
+        self.decoder, self.output, self.styles = decoder, output, styles
+        self.memories = _memories(decoder, sources, styles.device)
+        self.tokens, self.own, self.bias = _choices(output, sources)
+        self.past = Past()
+
+    def log_probabilities(self, ids: Tensor, packing: Packing, starts: Tensor) -> Tensor:
+        """(packed tokens, choices): of what follows each token, among its sentence's `tokens`.
+
+        Every sentence has equally many rows of `ids`.
+        """
+        count, rows_each = len(self.styles), len(ids) // len(self.styles)
+        styles = self.styles.repeat_interleave(rows_each, 0)
+        hidden = self.decoder.decode(ids, packing, styles, self.memories, self.past, starts)
+        own = packing.unpack(hidden).view(count, -1, hidden.shape[1]) @ self.own.mT
+        own = packing.pack(own.view(*ids.shape, -1))
+        logits = torch.cat([self.output.common_logits(hidden), own], 1).float()
+        return logits.add_(self.bias[packing.present.nonzero()[:, 0] // rows_each]).log_softmax(1)
+
+    def drop_finished(self, going: Tensor) -> bool:
+        """Whether it did. Dropping sentences copies the memory, so it waits for a few."""
+        if 8 * int(going.sum()) > 7 * len(going):
+            return False
+        parts = self.styles, self.tokens, self.own, self.bias
+        self.styles, self.tokens, self.own, self.bias = (part[going] for part in parts)
+        kept = zip(self.memories, going.split([len(m.mask) for m in self.memories]), strict=True)
+        self.memories = [memory.select(stays) for memory, stays in kept if stays.any()]
+        return True
+
+
+def _memories(
+    decoder: Stack, sources: Sequence[EncodedSentence], device: torch.device
+) -> list[Memory]:
+    memories = []
+    for length, group in itertools.groupby(sources, lambda source: padded_length(len(source.ids))):
+        encoded = [source.encoded for source in group]
+        lengths = torch.tensor(list(map(len, encoded)), device=device)
+        present = torch.arange(length, device=device) < lengths[:, None]
+        memories.append(decoder.remember(torch.cat(encoded), Packing(present)))
+    return memories
+
+
+def _choices(output: Output, sources: Sequence[EncodedSentence]) -> tuple[Tensor, Tensor, Tensor]:
+    """For each source: the tokens that it may write, the embeddings of the uncommon ones among
+    them, and what to add to each token's logit."""
+    common, device = output.places, output.common.device
+    uncommon = [
+        sorted(token for token in source.own_tokens if token not in common) for source in sources
+    ]
+    own = pad(uncommon, -1).to(device)
+    tokens = torch.cat([output.common.expand(len(sources), -1), own], 1)
+    bias = torch.zeros(tokens.shape, device=device).masked_fill_(tokens < 0, -torch.inf)
+    for row, source, others in zip(bias, sources, uncommon, strict=True):
+        places = [common[t] if t in common else len(common) + others.index(t) for t in source.bias]
+        row[places] = row.new_tensor(list(source.bias.values()))
+    return tokens, output.embeddings[own], bias
