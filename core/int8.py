@@ -6,7 +6,6 @@ depend on its batch.
 
 import copy
 import functools
-import platform
 
 import torch
 from torch import Tensor, nn
@@ -33,10 +32,8 @@ class Int8Linear(nn.Module):
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         # A few rows at a time stay in the cache, and take no fresh memory.
         levels = torch.empty_like(weight, dtype=torch.int8)
-        for rows, scales, place in zip(
-            *(x.split(64) for x in (weight, self.scales, levels)), strict=True
-        ):
-            place.copy_((rows / scales.unsqueeze(1)).round_().to(torch.int16))
+        for rows in (slice(start, start + 64) for start in range(0, len(weight), 64)):
+            levels[rows] = (weight[rows] / self.scales[rows, None]).round_().to(torch.int16)
         if CONVOLVES:
             given = self.scales, 1.0, INPUT_ZERO, *_POINTWISE, [1, weight.shape[1], 1, 16]
             self.levels = torch.ops.onednn.qconv_prepack(levels[..., None, None], *given)
@@ -71,8 +68,6 @@ def _largest(rows: Tensor) -> Tensor:
 @functools.cache
 def int8_works() -> bool:
     """Whether this CPU has fast kernels, and they get the sums right at their extremes."""
-    if platform.machine().lower() not in ("x86_64", "amd64"):
-        return False
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     linear = nn.utils.skip_init(nn.Linear, LEAST_WIDTH, 16, bias=False).requires_grad_(False)

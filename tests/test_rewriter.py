@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 import toy_pairs
@@ -5,6 +7,8 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM
 
 import restyle
 from restyle.modeling_rewriter.backbones_rewriter import joined
+from restyle.modeling_rewriter.batches_rewriter import Batch, EncodedSentence
+from restyle.modeling_rewriter.beams_rewriter import beam_search
 from restyle.modeling_rewriter.meaning_rewriter import repetitions
 from restyle.modeling_rewriter.stacks_rewriter import Packing
 
@@ -32,6 +36,27 @@ def test_each_backbone_runs_as_in_transformers_and_learns(family, pairs_file, tm
     torch.testing.assert_close(
         whole.unpack(hidden @ model.output_weight.T), expected, atol=1e-4, rtol=1e-4
     )
+    assert_drafts_change_no_choice(model.eval())
+
+
+@torch.inference_mode()
+def assert_drafts_change_no_choice(model):
+    """Against one token a step, whether the draft is right, wrong or cut short."""
+    target = model.config.style_index("positive")
+    network = model.network(target)
+    texts = [text for text, _ in toy_pairs.pairs()[::25]] + ["bad", "The room was bad. " * 5]
+    readings = sorted(network.read(texts), key=lambda reading: len(reading.ids))
+    for chance in (0.0, 1.0):
+        sources = [
+            EncodedSentence(
+                r.ids, r.encoded, [chance] * len(r.ids), frozenset(r.ids), {}, target, -math.inf
+            )
+            for r in readings
+        ]
+        styles = network.styles[[target] * len(sources)]
+        stepwise = beam_search(Batch(network.decoder, network.output, sources, styles), sources, 1)
+        expected = [[(ids, pytest.approx(p, abs=1e-3)) for ids, p in own] for own in stepwise]
+        assert any(expected) and network.write(sources, 1, 64) == expected
 
 
 def test_it_is_told_when_there_is_nothing_to_do(rewriter):

@@ -87,9 +87,21 @@ def test_an_int8_layer_is_close_and_each_row_stands_alone():
     assert torch.equal(twin(inputs)[1], twin(inputs[1]))
 
 
+@needs_int8
+@torch.no_grad()
+@pytest.mark.parametrize("rows", [1, 7, 70])
+def test_both_int8_kernels_give_the_same_sums(rows, monkeypatch):
+    torch.manual_seed(0)
+    linear, inputs, results = nn.Linear(256, 100), torch.randn(rows, 256), []
+    for convolves in (False, True):
+        monkeypatch.setattr(int8, "CONVOLVES", convolves)
+        results.append(int8.Int8Linear(linear)(inputs))
+    torch.testing.assert_close(*results, atol=1e-6, rtol=1e-6)
+
+
 def test_other_cpus_and_precisions_keep_their_layers(monkeypatch):
     half, elsewhere = nn.Linear(256, 8, dtype=torch.bfloat16), nn.Linear(256, 8, device="meta")
-    monkeypatch.setattr("platform.machine", lambda: "arm64")
+    monkeypatch.setattr("torch.backends.cpu.get_cpu_capability", lambda: "SVE256")
     monkeypatch.setattr(int8, "int8_works", int8.int8_works.__wrapped__)
     for layer in (half, elsewhere, nn.Linear(256, 8)):
         assert int8.with_int8_layers(layer) is layer
