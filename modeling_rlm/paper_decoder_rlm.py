@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core.assessment import Assessor
 from ..core.rewrites import DecodingOptions
 from ..core.vocabulary import UNKNOWN
-from ..core.word_edits import Rewrite, WordEdit, WordSentence, apply_rewrite, trimmed
+from ..core.word_edits import Rewrite, WordEdit, WordSentence, apply_rewrite, distinct, trimmed
 from .configuration_rlm import RLMConfig
 from .slots_rlm import Slot, SlotReader
 
@@ -139,9 +139,7 @@ def _ranked_rewrites(
         for step, ranked in enumerate(steps)
         for score, edit in ranked[1:]
     ]
-    distinct: dict[tuple[str, ...], Rewrite] = {}
-    for _, path in sorted(paths, key=lambda item: item[0]):
-        edits = (trimmed(sentence.words, edit) for edit in path)
-        rewrite = tuple(edit for edit in edits if edit.words or edit.start < edit.end)
-        distinct.setdefault(apply_rewrite(sentence.words, rewrite), rewrite)
-    return list(distinct.values())
+    paths.sort(key=lambda item: item[0])
+    edits = ([trimmed(sentence.words, edit) for edit in path] for _, path in paths)
+    rewrites = (tuple(e for e in own if e.words or e.start < e.end) for own in edits)
+    return distinct(sentence.words, rewrites)
