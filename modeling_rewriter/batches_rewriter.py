@@ -84,6 +84,7 @@ class Batch:
         self.styles, self.tokens, self.own, self.bias = (part[going] for part in parts)
         kept = zip(self.memories, going.split([len(m.mask) for m in self.memories]), strict=True)
         self.memories = [memory.select(stays) for memory, stays in kept if stays.any()]
+        self.past.keep(going)
         return True
 
 

@@ -45,12 +45,10 @@ def beam_search(
         over = ends | (scores <= floors[:, None]) | (limits[:, None] <= written.shape[1])
         over |= scores < scores[:, :1] - OUTRUN
         scores = scores.masked_fill(over, -torch.inf)
+        moved = (rows != places) & ~over
+        past.copy(rows[moved], places[moved])
         if batch.drop_finished(going := ~over.all(1)):
             parts = active, floors, scores, rows, following, limits
             active, floors, scores, rows, following, limits = (part[going] for part in parts)
-            past.select(rows.flatten())
-        else:
-            moved = (rows != places) & ~over
-            past.copy(rows[moved], places[moved])
         written = torch.cat([written[rows.flatten()], following.view(-1, 1)], 1)
     return [sorted(own, key=lambda found: -found.log_probability) for own in finished]

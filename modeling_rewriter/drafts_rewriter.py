@@ -1,7 +1,7 @@
 """Greedy decoding, with the input as a draft: one step confirms a run of copied tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import torch
 
@@ -26,7 +26,6 @@ class Draft:
     """The place in the input that the rewrite has reached."""
     log_probability: float = 0.0
     is_over: bool = False
-    found: list[Hypothesis] = field(default_factory=list)
 
     def inputs(self, length: int) -> list[int]:
         """The last token written, then those of the input that will probably be copied."""
@@ -42,12 +41,14 @@ class Draft:
 
     def add(self, token: int, log_probability: float, end: int) -> None:
         self.log_probability += log_probability
-        if token == end:
-            self.found.append(Hypothesis(self.written[1:], self.log_probability))
         self.is_over = token == end or len(self.written) >= self.source.limit
         self.written.append(token)
         if token in (ahead := self.source.ids[self.cursor : self.cursor + REACH]):
             self.cursor += ahead.index(token) + 1
+
+    def found(self, end: int) -> list[Hypothesis]:
+        *ids, last = self.written[1:]
+        return [Hypothesis(ids, self.log_probability)] if last == end else []
 
 
 def greedy_search(batch: Batch, sources: Sequence[EncodedSentence]) -> list[list[Hypothesis]]:
@@ -71,6 +72,5 @@ def greedy_search(batch: Batch, sources: Sequence[EncodedSentence]) -> list[list
         going = torch.tensor([not draft.is_over for draft in active], device=device)
         if batch.drop_finished(going):
             active = [draft for draft in active if not draft.is_over]
-            past.select(going.nonzero()[:, 0])
         past.length += LENGTH_PER_STEP
-    return [draft.found for draft in drafts]
+    return [draft.found(batch.output.end) for draft in drafts]

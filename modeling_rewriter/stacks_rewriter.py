@@ -77,9 +77,12 @@ class Past:
         self.layers[layer] = known.index_put_(places, new)
         return known[:, : self.length]
 
-    def select(self, rows: Tensor) -> None:
+    def keep(self, sentences: Tensor) -> None:
+        """Only the sentences that this mask marks. Each has equally many rows."""
+        index = sentences.nonzero()[:, 0]
         for layer, known in self.layers.items():
-            self.layers[layer] = known.index_select(0, rows)
+            by_sentence = known.unflatten(0, (len(sentences), -1))
+            self.layers[layer] = by_sentence.index_select(0, index).flatten(0, 1)
 
     def copy(self, sources: Tensor, rows: Tensor) -> None:
         for known in self.layers.values():
