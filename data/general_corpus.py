@@ -9,53 +9,24 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+
+import real_pairs
+from rows import Row, check_only, lines, overlap, pair, rows, unchanged, words
 
 WRITTEN = Path(__file__).parent / "general"
-Row = dict[str, Any]
 
 CHOICE = re.compile(r"\[([^\[\]|]*)\|([^\[\]|]*)\]")
 SWEAR_WORD = re.compile(r"\b(?:fuck|shit|bullshit|bitch|asshole|idiot|moron|stupid|bastard)\w*")
 # Pairs further apart than this teach the model to paraphrase where it needn't.
-LEAST_OVERLAP = {"formal": 0.5, "civil": 0.4}
+LEAST_OVERLAP = {"formal": 0.6, "civil": 0.5}
 DETOX_PAIRS = 2200
 DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
 # Sentiment has most of the pairs, and would crowd the other styles out if all went both ways.
 ONE_WAY_SHARE = 0.3
-OPENERS = re.findall(
-    r"\S+",
-    "a can could did do don't he he's her his how i i'd i'll i'm i've if is it it's just let's my "
-    "our she she's so that that's the there's they they're this we we'll we're what what's why you "
-    "you'll you're your",
-)
+TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
+TIDY_UNCHANGED_SHARE = 0.15
 rng = random.Random(0)
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", text.lower().replace("'", ""))
-
-
-def overlap(text: str, rewrite: str) -> float:
-    return SequenceMatcher(None, words(text), words(rewrite)).ratio()
-
-
-def pair(text: str, style: str | None, rewrite: str, target: str, reversible: bool = False) -> Row:
-    row = {"text": text, "style": style, "target_style": target, "references": [rewrite]}
-    return row | {"reversible": reversible}
-
-
-def unchanged(text: str, *targets: str) -> list[Row]:
-    return [pair(text, None, text, target) for target in targets]
-
-
-def lines(path: Path) -> list[str]:
-    return path.read_text("utf-8").splitlines()
-
-
-def rows(path: Path) -> list[Row]:
-    return [json.loads(line) for line in lines(path)]
 
 
 def sides(name: str) -> Iterator[tuple[str, str]]:
@@ -91,17 +62,9 @@ def sworn(text: str) -> list[Row]:
 
 
 def formality(informal: str, formal: str) -> list[Row]:
-    """Only a plainly informal sentence is worth learning to write."""
-    is_one_sentence = not re.search(r"[.!?] ", formal)
-    found = [
-        pair(informal, "informal", formal, "formal", is_one_sentence and informal[0].islower())
-    ]
-    is_reworded = overlap(informal, formal) < 0.75
-    if is_one_sentence and is_reworded and not informal[0].islower() and rng.random() < 0.6:
-        first, _, rest = informal.partition(" ")
-        if first.lower() in OPENERS:
-            found.append(pair(formal, "formal", f"{first.lower()} {rest.rstrip('.')}", "informal"))
-    return found
+    """Never backwards: that ends in text-speak."""
+    is_light = overlap(informal, formal) >= LEAST_OVERLAP["formal"]
+    return [pair(informal, None, formal, "formal")] if is_light else []
 
 
 def disguised(word: str) -> str:
@@ -179,8 +142,10 @@ def more(folder: Path) -> Iterator[Row]:
             text, (rewrite,), target = row["text"], row["references"], row["target_style"]
             if text != rewrite and overlap(text, rewrite) >= LEAST_OVERLAP[target]:
                 yield from make(text, rewrite)
-            elif text == rewrite or rng.random() < 0.5:
+            elif text == rewrite:
                 yield from unchanged(rewrite, target)
+            elif target == "civil":
+                yield check_only(text, rewrite, target)
     for text in lines(folder / "civility/harmless.train.txt"):
         yield from unchanged(text, "civil")
     for text in lines(folder / "plain/train.txt") + lines(folder / "plain/train.written.txt"):
@@ -191,13 +156,22 @@ def more(folder: Path) -> Iterator[Row]:
 def held_out(folder: Path) -> set[tuple[str, ...]]:
     """The words of every dev and test sentence: a written row may happen to repeat a short one."""
     texts = []
-    for path in folder.glob("*/*"):
-        if re.search(r"(?:^|\.)(?:dev|test)\.", path.name):
+    for path in [*folder.glob("*/*"), *folder.glob("real/*/*")]:
+        if re.search(r"(?:^|\.)(?:dev|test)\.", path.name) or path.parent.name == "further":
             if path.suffix == ".txt":
                 texts += lines(path)
             else:
                 texts += [t for r in rows(path) for t in [r["text"], *r.get("references", [])]]
-    return {tuple(words(text)) for text in texts}
+    texts += [part for text in texts for part in real_pairs.sentences(text) if part.count(" ") > 3]
+    return {tuple(words(text)) for text in texts} - {()}
+
+
+def tidy_share(row: Row) -> float:
+    """Real inputs teach more. These rows keep the subjects and the swearing that those lack."""
+    if row.get("check_only"):
+        return 1.0
+    changes = row["text"] != row["references"][0]
+    return TIDY_SHARES[row["target_style"]] if changes else TIDY_UNCHANGED_SHARE
 
 
 def main() -> None:
@@ -208,9 +182,10 @@ def main() -> None:
     found = list(written())
     if args.more:
         barred = held_out(args.more)
+        tidy = [row for row in [*found, *more(args.more)] if rng.random() < tidy_share(row)]
         found = [
             row
-            for row in [*found, *more(args.more)]
+            for row in [*tidy, *real_pairs.everything(args.more / "real", rng)]
             if barred.isdisjoint(tuple(words(t)) for t in [row["text"], *row["references"]])
         ]
     args.output.write_text("".join(f"{json.dumps(row)}\n" for row in found), "utf-8")

@@ -25,6 +25,8 @@ class Example:
     references: Sequence[str] = ()
     reversible: bool = False
     """For training: whether the text is also a good rewrite of each reference."""
+    check_only: bool = False
+    """For training: whether a rewriter learns only to notice the text, and not to rewrite it."""
 
     @property
     def direction(self) -> str:
@@ -93,13 +95,17 @@ def _example(record: dict[str, Any], place: str) -> Example:
     matches = filter(None, map(_REFERENCE_COLUMN.fullmatch, cells))
     columns = sorted((int(match[1] or 0), match[0]) for match in matches)
     references = [_text(item, name, place) for _, name in columns for item in _items(cells[name])]
-    reversible = str(cells.get("reversible")).strip().lower() in ("true", "1", "1.0", "yes")
+    reversible, check_only = (
+        str(cells.get(name)).strip().lower() in ("true", "1", "1.0", "yes")
+        for name in ("reversible", "check_only")
+    )
     return Example(
         text,
         target.strip(),
         style.strip() or None,
         tuple(filter(str.strip, references)),
         reversible,
+        check_only,
     )
 
 

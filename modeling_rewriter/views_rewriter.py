@@ -86,6 +86,11 @@ class Reader:
     def decode(self, ids: Sequence[int]) -> str:
         return " ".join(self.backend.decode(list(ids)).split())
 
+    def is_word(self, token: int) -> bool:
+        """Whether a token is a whole word in lower case."""
+        word = self.decode([token])
+        return word.isalpha() and word.islower() and self.pieces(word) == (token,)
+
     def recased_tokens(self, text: str) -> set[int]:
         """The tokens of a text's words in any case, and at the start of a sentence."""
         words = set(regex.findall(r"\p{L}+", text))

@@ -27,6 +27,8 @@ class Pair(NamedTuple):
     target_style: str
     reversible: bool = False
     """Whether `text` is also a good rewrite of `rewrite` towards `style`."""
+    check_only: bool = False
+    """Whether it only shows what has to change. `rewrite` may then be empty."""
 
 
 class Split(NamedTuple):
@@ -38,7 +40,7 @@ class Split(NamedTuple):
     def labelled(self) -> list[Labelled]:
         """The sentences, and each side of a pair whose style is known."""
         before = [Labelled(pair.text, pair.style) for pair in self.pairs if pair.style]
-        after = [Labelled(pair.rewrite, pair.target_style) for pair in self.pairs]
+        after = [Labelled(pair.rewrite, pair.target_style) for pair in self.pairs if pair.rewrite]
         return list(dict.fromkeys([*self.sentences, *before, *after]))
 
 
@@ -92,6 +94,7 @@ class Corpus:
         dev_pairs = [pair for pair in sides if sides[pair][0] in sources]
         dev_plain = _held_out(plain, rng)
         others = sources | {sides[pair][1] for pair in dev_pairs} | set(map(key, dev_plain))
+        others.discard(())
         held |= others
         return cls(
             styles,

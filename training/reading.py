@@ -107,12 +107,12 @@ def _read_pairs(
         if styles:
             check_styles(used, styles, path, "the data")
     for number, row in enumerate(rows, 1):
-        if not row.references:
+        if not (row.references or row.check_only):
             raise InputError(
                 f"{path}, row {number} has no reference; fill it in, or remove the row"
             )
     return [
-        Pair(r.text, r.style, rewrite, r.target_style, r.reversible)
+        Pair(r.text, r.style, rewrite, r.target_style, r.reversible, r.check_only)
         for r in rows
-        for rewrite in r.references
+        for rewrite in r.references or [""]
     ]

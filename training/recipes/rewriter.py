@@ -1,5 +1,6 @@
 """The rewriter's recipe: one stage, in which adapters and the check learn from pairs."""
 
+import itertools
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -71,7 +72,7 @@ class RewriterRecipe(Recipe):
         return start.adapted(styles=corpus.styles, target_styles=targets, **changes)
 
     def warnings(self, model: RewriterForStyleTransfer, corpus: Corpus) -> list[str]:
-        pairs = corpus.train.pairs
+        pairs = [pair for pair in corpus.train.pairs if not pair.check_only]
         altered = [
             pair for pair in pairs if not keeps_protected(as_sentence(pair.text), pair.rewrite)
         ]
@@ -90,7 +91,7 @@ class RewriterRecipe(Recipe):
         adapters = self._prepare(model, pairs)
         train = self.examples(model, corpus.train, rng)
         dev = ExampleMaker(model, settings)(_pairs(corpus.dev, model.config.targets), rng)
-        _add_common_tokens(model, train, settings.vocabulary_size)
+        _add_common_tokens(model, train, settings)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
         stage = Stage(
             name="rewriter",
@@ -128,7 +129,7 @@ class RewriterRecipe(Recipe):
 
     def check_only(self, pairs: Sequence[Pair], targets: Sequence[str]) -> list[Pair]:
         """More pairs, whose rewrites the decoder shouldn't learn."""
-        return []
+        return [pair for pair in pairs if pair.check_only and pair.target_style in targets]
 
     def trainer_collate(
         self,
@@ -152,9 +153,7 @@ class RewriterRecipe(Recipe):
         model.requires_grad_(False)
         for part in (adapters, model.change_head, model.style_embeddings):
             part.requires_grad_(True)
-        _add_common_tokens(
-            model, maker(everything, random.Random(0)), self.settings.vocabulary_size
-        )
+        _add_common_tokens(model, maker(everything, random.Random(0)), self.settings)
         plain = {
             style: unrelated(everything, style, MOST_UNRELATED, random.Random(0))
             for style in {pair.target_style for pair in everything if pair.text != pair.rewrite}
@@ -177,6 +176,15 @@ class RewriterRecipe(Recipe):
         ):
             if name not in self.given:
                 setattr(config, name, sorted({*getattr(config, name), *found}))
+        if self.settings.shared_adapters:
+            if config.own_adapters:
+                raise InputError(
+                    f"{config.own_adapters[0][0]!r} was taught on top of the shared adapters, so "
+                    "those have to stay as they are. Leave out shared_adapters."
+                )
+            config.early_margins = {}
+            del model.early_heads[:]
+            return model.adapters
         return model.adapters_to_train(sorted({pair.target_style for pair in pairs}))
 
 
@@ -205,10 +213,16 @@ def _in_their_own_style(
 
 
 def _add_common_tokens(
-    model: RewriterForStyleTransfer, examples: Sequence[RewriterExample], size: int
+    model: RewriterForStyleTransfer, examples: Sequence[RewriterExample], settings: RewriterSettings
 ) -> None:
     """The tokens that rewrites bring in come first, then those that they most often copy."""
+    size = settings.vocabulary_size
     new = Counter(token for e in examples for token in set(e.rewrite).difference(e.ids))
     copied = Counter(token for example in examples for token in example.rewrite)
     ranked = sorted(copied, key=lambda token: (-new[token], -copied[token], token))
     model.common_tokens[[model.config.backbone_config.eos_token_id, *ranked[:size]]] = 1
+    # A corrected spelling may be any word. BART's and T5's commonest words have the lowest ids.
+    reader = model.reader()
+    unused = (model.common_tokens[: reader.backend.get_vocab_size()] == 0).nonzero()[:, 0].tolist()
+    words = (token for token in unused if reader.is_word(token))
+    model.common_tokens[list(itertools.islice(words, settings.spare_words))] = 1

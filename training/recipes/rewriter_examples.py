@@ -15,7 +15,7 @@ from ...modeling_rewriter.views_rewriter import STAND_IN
 from ...text.alignment import align
 from ...text.sentences import read_sentences
 from ..corpus import Pair
-from .rewriter_pairs import half_done
+from .rewriter_pairs import half_done, nearly_done
 from .rewriter_settings import RewriterSettings
 
 STAND_IN_SHARE, LOWERCASE_SHARE = 0.04, 0.08
@@ -68,16 +68,17 @@ class ExampleMaker:
             alone.pop(text, None)
             own = suits[text] - {style}
             examples.append(self._example(text, rewrite, style, own, True, rng))
-            if rng.random() < settings.half_done_share and style not in config.surface_styles:
-                half = half_done(text, rewrite, rng)
-                decodes = rng.random() < FINISHED_SHARE
+            if rng.random() < settings.half_done_share:
+                is_surface = style in config.surface_styles
+                half = (nearly_done if is_surface else half_done)(text, rewrite, rng)
+                decodes = rng.random() < FINISHED_SHARE and not is_surface
                 examples += (
                     [self._example(half, rewrite, style, set(), decodes, rng)] if half else []
                 )
         for pair in check_only:
             style = pair.target_style
             text, rewrite = self._read(pair.text, style), self._read(pair.rewrite, style)
-            if text and rewrite and text != rewrite:
+            if text and text != rewrite:
                 alone.pop(text, None)
                 own = suits[text] - {style}
                 examples.append(self._example(text, rewrite, style, own, False, rng))

@@ -26,7 +26,7 @@ def directed(pairs: Iterable[Pair], targets: Sequence[str]) -> list[Pair]:
     """Each pair in each direction in which it holds and may be used."""
     found = []
     for pair in pairs:
-        found.append(pair)
+        found += [] if pair.check_only else [pair]
         if pair.reversible and pair.style:
             found.append(Pair(pair.rewrite, pair.target_style, pair.text, pair.style, True))
     return [pair for pair in dict.fromkeys(found) if pair.target_style in targets]
@@ -61,7 +61,7 @@ def by_sentence(pair: Pair) -> Iterator[Pair]:
 def style_traits(pairs: Iterable[Pair]) -> tuple[list[str], list[str]]:
     """The target styles of which case and punctuation are a part, and those that negate."""
     recased, negated = defaultdict(list), defaultdict(list)
-    for text, _, rewrite, style, _ in pairs:
+    for text, _, rewrite, style, *_ in pairs:
         if text != rewrite:
             old, new = (set(_WORD.findall(side)[1:]) for side in (text, rewrite))
             inner = {word.lower() for word in old - new} & {word.lower() for word in new - old}
@@ -87,6 +87,21 @@ def half_done(text: str, rewrite: str, rng: random.Random) -> str | None:
         return None
     cut = rng.choice(cuts)
     return apply_edits(text, rng.choice([edits[:cut], edits[cut:]]))
+
+
+def nearly_done(text: str, rewrite: str, rng: random.Random) -> str | None:
+    """The text with all its edits but one, such as a typo or a piece of slang that was missed."""
+    edits = align(text, rewrite)
+    if len(edits) < 2:
+        return None
+    # A missing capital or full stop is easy to see, and is in nearly every pair.
+    weights = [1 + 4 * (_letters(edit["before"]) != _letters(edit["after"])) for edit in edits]
+    edits.remove(rng.choices(edits, weights)[0])
+    return apply_edits(text, edits)
+
+
+def _letters(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
 
 
 def unrelated(pairs: Sequence[Pair], style: str, count: int, rng: random.Random) -> list[Pair]:

@@ -10,6 +10,8 @@ class RewriterSettings:
 
     backbone: str = "facebook/bart-base"
     vocabulary_size: int = 8000
+    spare_words: int = 0
+    shared_adapters: bool = False
     epochs: float = 1.0
     min_steps: int = 300
     evaluations: int = 5

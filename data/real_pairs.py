@@ -1,0 +1,66 @@
+"""Pairs whose inputs are sentences that people wrote."""
+
+import hashlib
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from rows import Row, check_only, overlap, pair, rows, unchanged, words
+
+# A rewrite that shares less with its input, or brings in more words, teaches the decoder to invent.
+LEAST_OVERLAP = {"formal": 0.5, "informal": 0.5, "civil": 0.55}
+MOST_NEW_WORDS = {"formal": 8, "informal": 6, "civil": 3}
+MOST_WORDS = 40
+FLIPS_BY_PEOPLE, HARMLESS_SENTENCES = 500, 1200
+OPPOSITE = {"positive": "negative", "negative": "positive"}
+
+
+def sentences(text: str) -> list[str]:
+    return [part for part in re.split(r"(?<=[.!?])\s+|\n+", text) if part.strip()]
+
+
+def is_light(text: str, rewrite: str, target: str) -> bool:
+    if target in OPPOSITE:
+        return True
+    new = set(words(rewrite)) - set(words(text))
+    is_close = overlap(text, rewrite) >= LEAST_OVERLAP[target]
+    # Spelling out "u r" leaves no word as it was, and is as light as an edit can be.
+    is_spelt_out = target == "formal" and len(words(rewrite)) <= len(words(text)) + 2
+    return bool(rewrite) and len(new) <= MOST_NEW_WORDS[target] and (is_close or is_spelt_out)
+
+
+def taught(text: str, rewrite: str, target: str) -> list[Row]:
+    if len(words(text)) > MOST_WORDS:
+        return []
+    if text == rewrite or is_light(text, rewrite, target):
+        return [pair(text, OPPOSITE.get(target) if text != rewrite else None, rewrite, target)]
+    return [check_only(text, rewrite, target)]
+
+
+def flips_by_people(path: Path) -> Iterator[Row]:
+    """People turned one opinion at a time, so only a sentence of one clause is turned whole."""
+    for row in rows(path):
+        # A third of these reviews is left for fitting the judge.
+        if hashlib.sha256(row["text"].encode()).digest()[0] % 3 == 0:
+            continue
+        old, new = sentences(row["text"]), sentences(row["references"][0])
+        for text, rewrite in zip(old, new, strict=False) if len(old) == len(new) else ():
+            is_one_clause = not re.search(r"[,;:(\"<]|\b(?:and|but|\d+)\b", text + " " + rewrite)
+            if is_one_clause and len(words(text)) <= 18 and 0.6 <= overlap(text, rewrite) < 1:
+                yield from taught(text, rewrite, row["target_style"])
+
+
+def everything(folder: Path, rng: random.Random) -> Iterator[Row]:
+    for name in ("formal", "informal", "civil", "reviews"):
+        for row in rows(folder / name / "pairs.jsonl"):
+            text, (rewrite,) = row["text"], row["references"]
+            # Most of civil's sentences need no change, and would take most of its time.
+            if name != "civil" or text != rewrite or rng.random() < 0.5:
+                yield from taught(text, rewrite, row["target_style"])
+    for name in ("opentable", "imdb"):
+        flips = {row["text"]: row for row in flips_by_people(folder / f"reviews/people.{name}.jsonl")}
+        yield from rng.sample(list(flips.values()), min(len(flips), FLIPS_BY_PEOPLE))
+    harmless = [s for row in rows(folder / "harmless/train.jsonl") for s in sentences(row["text"])]
+    for text in rng.sample([s for s in harmless if len(words(s)) <= 25], HARMLESS_SENTENCES):
+        yield from unchanged(text, "civil")
