@@ -31,11 +31,15 @@ def changes_negation(before: str, after: str) -> bool:
     return has_negation(before) != has_negation(after)
 
 
-def keeps_protected(sentence: Sentence, new_text: str) -> bool:
+def keeps_protected(sentence: Sentence, new_text: str, may_change_units: bool = False) -> bool:
     """Whether no protected span or number is lost, repeated, altered or invented."""
     text = sentence.text
     return new_text == text or (
-        all(_keeps_span(text, new_text, span) for span in sentence.protected)
+        all(
+            _keeps_span(text, new_text, span)
+            for span in sentence.protected
+            if not (may_change_units and span.kind == "unit")
+        )
         and _markup_and_atoms(text) == _markup_and_atoms(new_text)
         and sorted(_NUMBER.findall(text)) == sorted(_NUMBER.findall(new_text))
     )

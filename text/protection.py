@@ -9,7 +9,7 @@ import regex
 from .markdown import FENCE, TEMPLATE_TAGS, defined_labels, shortcut_links
 
 Protect = str | re.Pattern[str]
-Kind = Literal["markup", "atom", "protect", "allow"]
+Kind = Literal["unit", "term", "markup", "atom", "quotation", "protect", "allow"]
 # Where two kinds overlap, the later one holds.
 KINDS: tuple[Kind, ...] = ("markup", "atom", "protect", "allow")
 

@@ -1,7 +1,7 @@
 """The one path from a text to the sentences that a model reads, in training as in use."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .protection import Protect, Protection, Span, protect_text
 from .segmentation import MAX_WORDS, split_sentences
@@ -26,6 +26,11 @@ class Sentence(NamedTuple):
     """Whether something other than a space comes right before it, and right after it."""
     curly: bool = False
     """Whether the text around it mostly has curly apostrophes."""
+    fragment: bool = False
+    """Whether it is a heading, a table's cell, a short list item or a greeting, none of which
+    should be made into a sentence."""
+    unreadable: Literal["language", "length"] | None = None
+    """Why no model should be asked about it: it isn't English, or it is too long."""
 
     def without_allowed(self) -> "Sentence":
         """The sentence with each allowed word turned into an atom that says nothing."""
