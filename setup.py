@@ -20,6 +20,7 @@ FOLDERS = [
     "scripts",
     "text",
     "training",
+    "word_level",
 ]
 
 packages = {"restyle": "src/restyle"}

@@ -1,1 +1,1 @@
-"""What every model shares: words, edits, the guide, base classes and checkpoints."""
+"""What every model shares: base classes, requests and candidates, checkpoints and int8."""

@@ -59,7 +59,9 @@ def everything(folder: Path, rng: random.Random) -> Iterator[Row]:
             if name != "civil" or text != rewrite or rng.random() < 0.5:
                 yield from taught(text, rewrite, row["target_style"])
     for name in ("opentable", "imdb"):
-        flips = {row["text"]: row for row in flips_by_people(folder / f"reviews/people.{name}.jsonl")}
+        flips = {
+            row["text"]: row for row in flips_by_people(folder / f"reviews/people.{name}.jsonl")
+        }
         yield from rng.sample(list(flips.values()), min(len(flips), FLIPS_BY_PEOPLE))
     harmless = [s for row in rows(folder / "harmless/train.jsonl") for s in sentences(row["text"])]
     for text in rng.sample([s for s in harmless if len(words(s)) <= 25], HARMLESS_SENTENCES):

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from ..core.vocabulary import UNKNOWN, Vocabulary
-from ..core.word_edits import Rewrite, WordEdit, WordSentence
 from ..text.alignment import differences
+from ..word_level.vocabulary import UNKNOWN, Vocabulary
+from ..word_level.word_edits import Rewrite, WordEdit, WordSentence
 
 
 def allowed_edits(

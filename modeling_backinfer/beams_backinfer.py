@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..core.vocabulary import BOUNDARY, PAD
+from ..word_level.vocabulary import BOUNDARY, PAD
 from .layers_backinfer import Content, SoftWords, Words
 
 EXTRA_WORDS = 4

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..core.configuration_word_level import WordLevelConfig
 from ..text.errors import InputError
+from ..word_level.configuration_word_level import WordLevelConfig
 
 GENERATORS = ("initial-state", "input-feed", "multi-decoder")
 

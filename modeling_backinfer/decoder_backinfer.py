@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import torch
 
-from ..core.assessment import Assessor, shortfall
 from ..core.rewrites import DecodingOptions
-from ..core.word_edits import Rewrite, WordSentence, apply_rewrite, distinct
+from ..word_level.assessment import Assessor, shortfall
+from ..word_level.word_edits import Rewrite, WordSentence, apply_rewrite, distinct
 from .alignment_backinfer import allowed_edits
 from .beams_backinfer import AutoEncoder, Beam, beam_search
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..core.vocabulary import BOUNDARY, PAD
+from ..word_level.vocabulary import BOUNDARY, PAD
 from .configuration_backinfer import BackInferConfig
 
 State = tuple[Tensor, Tensor]

@@ -10,13 +10,13 @@ from torch.nn import functional
 from transformers.utils import ModelOutput
 
 from ..core.batching import map_unpadded
-from ..core.losses import frozen
-from ..core.per_style import PerStyle
 from ..core.rewrites import DecodingOptions
-from ..core.trainable_word_level import TrainableWordModel
-from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
 from ..text.errors import InputError
 from ..text.words import split_words
+from ..word_level.losses import frozen
+from ..word_level.per_style import PerStyle
+from ..word_level.trainable_word_level import TrainableWordModel
+from ..word_level.vocabulary import BOUNDARY, PAD, UNKNOWN
 from .beams_backinfer import AutoEncoder
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder

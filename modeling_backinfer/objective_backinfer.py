@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.vocabulary import BOUNDARY
+from ..word_level.vocabulary import BOUNDARY
 from .layers_backinfer import SoftWords, Words
 
 

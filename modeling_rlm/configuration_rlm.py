@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig
 
-from ..core.configuration_word_level import WordLevelConfig
+from ..word_level.configuration_word_level import WordLevelConfig
 from .search_settings_rlm import SearchSettings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..core.word_edits import WordSentence
+from ..word_level.word_edits import WordSentence
 
 Range = tuple[int, int]
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.batching import pad
-from ..core.vocabulary import PAD
-from ..core.word_edits import WordEdit, apply_rewrite
+from ..word_level.vocabulary import PAD
+from ..word_level.word_edits import WordEdit, apply_rewrite
 from .configuration_rlm import RLMConfig
 from .drafts_rlm import Fill, OpenClause, PartialFill
 from .prompts_rlm import SLOT

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..core.vocabulary import BOUNDARY, PAD
+from ..word_level.vocabulary import BOUNDARY, PAD
 
 
 class FluencyModel(nn.Module):

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.losses import LossOutput
-from ..core.vocabulary import PAD
+from ..word_level.losses import LossOutput
+from ..word_level.vocabulary import PAD
 from .fluency_rlm import FluencyModel
 
 NORMALISING_WEIGHT = 0.3

@@ -11,10 +11,10 @@ from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
 from ..core.int8 import with_int8_layers
-from ..core.modeling_word_level import WordLevelModel
 from ..core.rewrites import DecodingOptions
-from ..core.vocabulary import PAD
 from ..text.errors import InputError
+from ..word_level.modeling_word_level import WordLevelModel
+from ..word_level.vocabulary import PAD
 from .backbones_rlm import load_masked_lm, mean_rows
 from .configuration_rlm import RLMConfig
 from .fluency_rlm import FluencyModel

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from ..core.batching import map_unpadded
-from ..core.losses import frozen
-from ..core.trainable_word_level import TrainableWordModel
-from ..core.vocabulary import PAD
 from ..text.words import split_words
+from ..word_level.losses import frozen
+from ..word_level.trainable_word_level import TrainableWordModel
+from ..word_level.vocabulary import PAD
 from .configuration_rlm import RLMConfig
 from .fluency_training_rlm import TrainableFluency
 from .inference_rlm import RLMForInference, RLMOutput

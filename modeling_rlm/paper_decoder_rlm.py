@@ -5,10 +5,17 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..core.assessment import Assessor
 from ..core.rewrites import DecodingOptions
-from ..core.vocabulary import UNKNOWN
-from ..core.word_edits import Rewrite, WordEdit, WordSentence, apply_rewrite, distinct, trimmed
+from ..word_level.assessment import Assessor
+from ..word_level.vocabulary import UNKNOWN
+from ..word_level.word_edits import (
+    Rewrite,
+    WordEdit,
+    WordSentence,
+    apply_rewrite,
+    distinct,
+    trimmed,
+)
 from .configuration_rlm import RLMConfig
 from .slots_rlm import Slot, SlotReader
 

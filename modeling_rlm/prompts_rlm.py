@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.vocabulary import UNKNOWN_WORD
 from ..text.errors import CheckpointError
 from ..text.words import NUMBER
+from ..word_level.vocabulary import UNKNOWN_WORD
 
 SLOT = "[MASK]"  # never a word's key, since brackets are words of their own
 MAX_WORD_CHARACTERS = 40

@@ -11,9 +11,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ..core.rewrites import DecodingOptions
-from ..core.vocabulary import PAD
-from ..core.word_edits import Rewrite, WordEdit, WordSentence, distinct, trimmed
 from ..text.words import is_punctuation
+from ..word_level.vocabulary import PAD
+from ..word_level.word_edits import Rewrite, WordEdit, WordSentence, distinct, trimmed
 from .configuration_rlm import RLMConfig
 from .drafts_rlm import Draft, Fill, Fills, OpenClause, PartialFill, Range
 from .fills_rlm import FillProposer

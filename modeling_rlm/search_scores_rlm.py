@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import torch
 
-from ..core.assessment import Assessor, shortfall
 from ..core.batching import pad
-from ..core.vocabulary import BOUNDARY, PAD
+from ..word_level.assessment import Assessor, shortfall
+from ..word_level.vocabulary import BOUNDARY, PAD
 from .drafts_rlm import Draft, Fill, Fills, OpenClause
 from .fluency_rlm import FluencyModel
 from .word_costs_rlm import WordCosts

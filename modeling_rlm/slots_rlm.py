@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.assessment import Assessor
 from ..core.batching import map_unpadded
-from ..core.vocabulary import PAD
+from ..word_level.assessment import Assessor
+from ..word_level.vocabulary import PAD
 from .prompts_rlm import SLOT, PromptEncoder
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..core.assessment import Assessor
-from ..core.vocabulary import BOUNDARY, PAD, UNKNOWN
+from ..word_level.assessment import Assessor
+from ..word_level.vocabulary import BOUNDARY, PAD, UNKNOWN
 from .drafts_rlm import Draft, Fill, Range
 from .search_settings_rlm import SearchSettings
 

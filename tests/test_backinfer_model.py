@@ -10,8 +10,6 @@ from transformers import pipeline
 
 import restyle
 from restyle import BackInferConfig, BackInferForStyleTransfer
-from restyle.core.vocabulary import BOUNDARY, SPECIAL_WORDS, Vocabulary
-from restyle.core.word_edits import WordEdit, WordSentence, apply_rewrite
 from restyle.modeling_backinfer.alignment_backinfer import allowed_edits
 from restyle.modeling_backinfer.beams_backinfer import AutoEncoder, beam_search
 from restyle.modeling_backinfer.configuration_backinfer import GENERATORS
@@ -24,6 +22,8 @@ from restyle.training.recipes import backinfer as recipe
 from restyle.training.recipes.backinfer import PHASES
 from restyle.training.recipes.word_level_examples import WordExample
 from restyle.training.recipes.word_level_scores import balance
+from restyle.word_level.vocabulary import BOUNDARY, SPECIAL_WORDS, Vocabulary
+from restyle.word_level.word_edits import WordEdit, WordSentence, apply_rewrite
 
 PAPER = recipe.BackInferRecipe(TrainArguments(preset="paper"))
 AUTO_ENCODER = {"words", "encoder", "style_embeddings", "generators"}

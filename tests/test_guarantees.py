@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import pipeline
 
-from restyle.core.word_edits import WordEdit
 from restyle.text.edits import apply_edits
 from restyle.text.segmentation import MAX_WORDS, split_sentences
 from restyle.text.words import find_words, split_words
+from restyle.word_level.word_edits import WordEdit
 
 
 @pytest.fixture(scope="module")

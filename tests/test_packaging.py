@@ -59,7 +59,7 @@ def imported_packages(*folders):
 def test_inference_imports_only_torch_transformers_and_what_they_install():
     models = [folder.name for folder in ROOT.glob("modeling_*")]
     allowed = {"torch", "transformers", "numpy", "regex", "safetensors", "tokenizers"}
-    assert imported_packages("core", "pipelines", *models) <= allowed
+    assert imported_packages("core", "word_level", "pipelines", *models) <= allowed
     assert imported_packages("text") == {"regex"}
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...core.vocabulary import BOUNDARY
 from ...modeling_backinfer.configuration_backinfer import BackInferConfig
 from ...modeling_backinfer.layers_backinfer import SoftWords
 from ...modeling_backinfer.modeling_backinfer import PHASES, BackInferForStyleTransfer, check_phase
+from ...word_level.vocabulary import BOUNDARY
 from ..stages import Collate, Stage
 from .backinfer_batches import SentenceCollator
 from .backinfer_tokenizer import train_tokenizer, word_tokenizer

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from ...core.batching import pad
-from ...core.vocabulary import UNKNOWN
 from ...modeling_backinfer.modeling_backinfer import BackInferForStyleTransfer
+from ...word_level.vocabulary import UNKNOWN
 from .word_level_examples import WordExample
 
 LEAST_LOG_ODDS, FULL_LOG_ODDS = 0.4, 1.6

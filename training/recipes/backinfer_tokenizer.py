@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
-from ...core.vocabulary import BOUNDARY, PAD, SPECIAL_WORDS, UNKNOWN_WORD
 from ...text.words import CLITIC, NUMBER, UNSPACED
+from ...word_level.vocabulary import BOUNDARY, PAD, SPECIAL_WORDS, UNKNOWN_WORD
 
 # `text.words` in the dialect of the tokenizers library, so that raw text gets the same ids.
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}_&&[^{UNSPACED}]]"

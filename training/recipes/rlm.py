@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from ...core.batching import pad
-from ...core.vocabulary import SPECIAL_WORDS, Vocabulary
 from ...modeling_rlm.backbones_rlm import load_masked_lm
 from ...modeling_rlm.configuration_rlm import RLMConfig
 from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ...text.errors import InputError
+from ...word_level.vocabulary import SPECIAL_WORDS, Vocabulary
 from ..adapters import add_adapters
 from ..corpus import Corpus
 from ..stages import Collate, Stage

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from ...core.batching import pad
-from ...core.vocabulary import PAD
-from ...core.word_edits import WordEdit, apply_rewrite
 from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ...modeling_rlm.prompts_rlm import SLOT
 from ...text.alignment import differences
 from ...text.words import is_punctuation
+from ...word_level.vocabulary import PAD
+from ...word_level.word_edits import WordEdit, apply_rewrite
 from .rlm_settings import RLMSettings
 from .word_level_examples import WordExample
 

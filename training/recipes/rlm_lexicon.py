@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...core.vocabulary import Vocabulary
 from ...modeling_rlm.backbones_rlm import mean_rows
 from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
+from ...word_level.vocabulary import Vocabulary
 from .word_level_examples import WordExample, word_counts
 
 PENALTY = 0.3

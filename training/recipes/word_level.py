@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from ...core.batching import pad
-from ...core.modeling_word_level import WordLevelModel
 from ...text.errors import InputError
 from ...text.words import split_words
+from ...word_level.modeling_word_level import WordLevelModel
 from ..corpus import Corpus, Labelled, Pair
 from ..stages import Collate, Stage
 from .recipe_base import Recipe

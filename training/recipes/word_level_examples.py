@@ -8,13 +8,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ...core.guide import Guide
-from ...core.modeling_word_level import WordLevelModel
-from ...core.segments import word_keys
-from ...core.vocabulary import Vocabulary
 from ...text.errors import InputError
 from ...text.sentences import read_sentences
 from ...text.words import find_words, is_punctuation
+from ...word_level.guide import Guide
+from ...word_level.modeling_word_level import WordLevelModel
+from ...word_level.segments import word_keys
+from ...word_level.vocabulary import Vocabulary
 from ..corpus import Labelled, Pair, Split
 
 MIN_SENTENCES = 20

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...core.modeling_word_level import WordLevelModel
+from ...word_level.modeling_word_level import WordLevelModel
 from .word_level_examples import WordExample
 
 CAUGHT = 0.9

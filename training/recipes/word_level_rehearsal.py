@@ -5,8 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ...core.modeling_word_level import WordLevelModel
-from ...core.vocabulary import BOUNDARY, PAD, UNKNOWN
+from ...word_level.modeling_word_level import WordLevelModel
+from ...word_level.vocabulary import BOUNDARY, PAD, UNKNOWN
 from .word_level_examples import WordExample, known_styles
 
 # A corpus is filled up to this many sentences, and to at most this many times its size.

@@ -8,9 +8,9 @@ import torch
 
 from ...core.batching import pad
 from ...core.rewrites import DecodingOptions
-from ...core.trainable_word_level import TrainableWordModel
-from ...core.word_edits import WordSentence, apply_rewrite
 from ...text.words import is_punctuation
+from ...word_level.trainable_word_level import TrainableWordModel
+from ...word_level.word_edits import WordSentence, apply_rewrite
 from ..dev_scores import other_target, rewrites_to_score
 from .word_level_examples import WordExample
 

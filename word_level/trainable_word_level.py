@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 from torch import Tensor
 
-from .adapting import AdaptableModel
+from ..core.adapting import AdaptableModel
 from .carrying_over import carry_over
 from .guide_training import TrainableGuide
 from .modeling_word_level import WordLevelModel

@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import torch
 
+from ..core.modeling_base import StyleTransferModel
+from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
 from ..text.checks import changes_negation, has_negation
 from ..text.edits import apply_edits
 from ..text.protection import Protect
@@ -12,9 +14,7 @@ from ..text.sentences import Sentence, read_sentences
 from .assessment import Assessor, Verdict
 from .configuration_word_level import WordLevelConfig
 from .guide import Guide
-from .modeling_base import StyleTransferModel
 from .rendering import render
-from .rewrites import Assessment, Candidate, DecodingOptions, Request
 from .segments import Segment, Segmenter
 from .vocabulary import Vocabulary
 from .word_edits import Rewrite, WordSentence, apply_rewrite

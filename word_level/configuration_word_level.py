@@ -3,7 +3,7 @@
 from dataclasses import field
 from typing import Any
 
-from .configuration_base import StyleTransferConfig
+from ..core.configuration_base import StyleTransferConfig
 from .vocabulary import SPECIAL_WORDS
 
 
