@@ -56,10 +56,10 @@ def report_on_dev(model: StyleTransferModel, corpus: Corpus, with_pairs: bool) -
 
 def _paired(corpus: Corpus, targets: Sequence[str]) -> list[Example]:
     references: dict[tuple[str, str, str | None], list[str]] = {}
-    for text, style, rewrite, target, reversible in corpus.dev.pairs:
+    for text, style, rewrite, target, reversible, check_only in corpus.dev.pairs:
         if target not in targets and reversible and style:
             text, style, rewrite, target = rewrite, target, text, style
-        if text != rewrite and target in targets:
+        if text != rewrite and target in targets and not check_only:
             references.setdefault((text, target, style), []).append(rewrite)
     return [Example(*row, own) for row, own in references.items()]
 
