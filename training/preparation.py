@@ -14,7 +14,7 @@ from .arguments import TrainArguments, shareable
 from .corpus import Corpus
 from .reading import TrainingData
 from .recipes.recipe_base import Recipe
-from .recipes.registry import RECIPES, recipe_for
+from .recipes.registry import RECIPES, WITHOUT_PAIRS, recipe_for
 
 
 def choose_recipe(data: TrainingData, args: TrainArguments) -> tuple[Recipe, Any]:
@@ -27,6 +27,7 @@ def choose_recipe(data: TrainingData, args: TrainArguments) -> tuple[Recipe, Any
     kind = recipe_for(start) if start else RECIPES[arch]
     if args.arch and RECIPES[args.arch] is not kind:
         raise InputError(f"The model in --from isn't of the kind {args.arch}. Leave out --arch.")
+    kind = kind if data.pairs else WITHOUT_PAIRS.get(kind, kind)
     return kind(args), start
 
 

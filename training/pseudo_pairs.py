@@ -4,7 +4,7 @@ import json
 import random
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from accelerate.utils import broadcast_object_list, gather_object
@@ -12,11 +12,12 @@ from accelerate.utils import broadcast_object_list, gather_object
 from ..pipelines.loading import load_pipeline
 from ..text.errors import InputError
 from ..text.sentences import read_sentences
+from .arguments import TrainArguments
 from .corpus import Labelled, Pair
-from .outputs import PROGRESS_NAME, STATE_NAME, WRITER_NAME, OutputFolder
+from .job import Job
+from .outputs import PROGRESS_NAME, STATE_NAME, WRITER_NAME
 from .pseudo_pair_filter import Rated, backwards, rated
 from .reading import TrainingData
-from .recipes.recipe_base import Recipe
 
 # The shares of --max-minutes that go to the RLM's training, and at most to its writing.
 TRAINING_SHARE, WRITING_SHARE = 0.25, 0.12
@@ -26,14 +27,14 @@ LEAST_WORDS = 6
 
 
 def pseudo_pairs(
-    data: TrainingData,
-    recipe: Recipe,
-    output: OutputFolder,
-    train: Callable[..., Any],
-    command: str,
+    data: TrainingData, args: TrainArguments, writer: Mapping[str, Any], most: int, job: Job
 ) -> tuple[list[Pair], float | None]:
-    """The pairs, and the minutes that are left for the rewriter. Both steps can be resumed."""
-    args, accelerator, folder = recipe.args, output.accelerator, output.path / WRITER_NAME
+    """Up to `most` pairs, and the minutes that are left for the rewriter.
+
+    `writer` holds the RLM's settings. Its training and its writing can both be resumed.
+    """
+    output, command = job.output, job.command
+    accelerator, folder = output.accelerator, output.path / WRITER_NAME
     progress: dict[str, Any] = {"command": command, "trained": False, "done": False}
     progress |= {"read": 0, "minutes": 0.0, "pairs": []}
     if args.resume and (folder / PROGRESS_NAME).is_file():
@@ -60,11 +61,11 @@ def pseudo_pairs(
             (output.path / STATE_NAME).unlink(missing_ok=True)
         save()
         shared = {name: getattr(args, name) for name in ("seed", "max_steps", "license", "terms")}
-        train(
+        job.train(
             data.splits,
             folder,
             arch="rlm",
-            settings=recipe.settings.writer,
+            settings=writer,
             max_minutes=minutes(TRAINING_SHARE),
             plain=args.plain,
             encoding=args.encoding,
@@ -83,11 +84,11 @@ def pseudo_pairs(
             own = sentences[first + accelerator.process_index : progress["read"]]
             progress["pairs"] += gather_object(_written(pipe, own[:: accelerator.num_processes]))
             progress["minutes"] += broadcast_object_list([time.monotonic() - began])[0] / 60
-            is_enough = len(progress["pairs"]) >= recipe.settings.pseudo_pairs
+            is_enough = len(progress["pairs"]) >= most
             is_over = progress["read"] >= len(sentences) or progress["minutes"] >= limit
             progress["done"] = is_enough or is_over
             save()
-    kept = progress["pairs"][: recipe.settings.pseudo_pairs]
+    kept = progress["pairs"][:most]
     pairs = backwards([Rated(Pair(*pair), fluency) for pair, fluency in kept])
     if output.writes:
         print(f"The RLM wrote {len(pairs):,} pairs that pass the filter.", file=sys.stderr)

@@ -18,15 +18,13 @@ from ..publishing.cards import TrainingSummary, model_card
 from ..text.errors import InputError
 from .arguments import TrainArguments, shareable
 from .corpus import Corpus
+from .job import Job
 from .loop import Run, StageLoop
 from .outputs import OutputFolder
 from .preparation import choose_recipe, prepare
-from .pseudo_pairs import pseudo_pairs
 from .reading import read_data
 from .recipes.recipe_base import Recipe
 from .recipes.registry import RECIPES
-from .recipes.rewriter import RewriterRecipe
-from .recipes.rewriter_unpaired import UnpairedRecipe
 from .summary import report_on_dev
 
 
@@ -56,11 +54,9 @@ def _train(
     name = shareable(source) if isinstance(source, str | os.PathLike) else "DATASET"
     command = args.command(None if source is None else name, output.name)
     name = ", ".join(map(shareable, args.pairs)) if source is None else name
-    is_unpaired = isinstance(recipe, RewriterRecipe) and not data.pairs
-    if is_unpaired:
-        recipe = UnpairedRecipe(recipe.args)
-        pairs, minutes = pseudo_pairs(data, recipe, output, train, command)
-        data, args = data._replace(pairs=pairs), dataclasses.replace(args, max_minutes=minutes)
+    has_references = bool(data.pairs)
+    data, minutes = recipe.completed(data, Job(output, command, train))
+    args = dataclasses.replace(args, max_minutes=minutes)
     model, corpus = prepare(data, recipe, start, notes.append)
     batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
     state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})
@@ -70,7 +66,7 @@ def _train(
 
     records = _train_stages(Run(model, args, output, accelerator), recipe, corpus, state)
     if accelerator.is_main_process:
-        report = report_on_dev(model, corpus, with_pairs=not is_unpaired)
+        report = report_on_dev(model, corpus, with_pairs=has_references)
         summary = TrainingSummary(
             command=command,
             data="a dataset given in Python" if name == "DATASET" else name,

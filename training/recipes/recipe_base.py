@@ -12,6 +12,8 @@ from ...core.modeling_base import StyleTransferModel
 from ...text.errors import InputError
 from ..arguments import TrainArguments
 from ..corpus import Corpus, Labelled, Pair
+from ..job import Job
+from ..reading import TrainingData
 from ..stages import Collate, Stage
 
 # Taken from the corpus, part of the file format, or set by a flag of their own.
@@ -30,7 +32,7 @@ _AT_LEAST_ONE = ("evaluations", "max_slots", "max_span_words", "max_words", "sam
 class Recipe:
     """Everything about training that is particular to one kind of model. One object is one run.
 
-    A run calls `new_model` or `continued_model`, then `warnings`, then `stages`.
+    A run calls `completed`, then `new_model` or `continued_model`, `warnings` and `stages`.
     """
 
     model_class: ClassVar[type[StyleTransferModel]]
@@ -50,6 +52,10 @@ class Recipe:
         self.given = dict(args.settings) | (dict(self.raw_settings) if args.raw else {})
         self.given |= {"backbone": os.fspath(args.backbone)} if args.backbone else {}
         self.settings = self._settings()
+
+    def completed(self, data: TrainingData, job: Job) -> tuple[TrainingData, float | None]:
+        """The data with whatever the recipe makes for itself, and what is left of --max-minutes."""
+        return data, self.args.max_minutes
 
     def reads_raw(self, start: Any) -> bool:
         """Whether to read the corpus as `raw` does. `start` is --from's model, if any."""

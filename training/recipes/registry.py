@@ -4,6 +4,7 @@ from ...core.modeling_base import StyleTransferModel
 from .backinfer import BackInferRecipe
 from .recipe_base import Recipe
 from .rewriter import RewriterRecipe
+from .rewriter_unpaired import UnpairedRecipe
 from .rlm import RLMRecipe
 
 RECIPES: dict[str, type[Recipe]] = {
@@ -11,6 +12,8 @@ RECIPES: dict[str, type[Recipe]] = {
     "backinfer": BackInferRecipe,
     "rewriter": RewriterRecipe,
 }
+# The recipe that stands in for one that needs pairs, when the data has none.
+WITHOUT_PAIRS: dict[type[Recipe], type[Recipe]] = {RewriterRecipe: UnpairedRecipe}
 
 
 def recipe_for(model: StyleTransferModel) -> type[Recipe]:

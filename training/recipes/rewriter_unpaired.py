@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from ..corpus import Pair
+from ..job import Job
+from ..pseudo_pairs import pseudo_pairs
+from ..reading import TrainingData
 from .rewriter import RewriterRecipe
 from .rewriter_settings import RewriterSettings
 
@@ -14,6 +17,11 @@ DECODING = {"copy_bonus": -0.6, "gate_threshold": 0.1, "least_score": -2.5, "rep
 
 class UnpairedRecipe(RewriterRecipe):
     presets: ClassVar[Mapping[str, Any]] = {"default": RewriterSettings(config=DECODING)}
+
+    def completed(self, data: TrainingData, job: Job) -> tuple[TrainingData, float | None]:
+        writer, most = self.settings.writer, self.settings.pseudo_pairs
+        pairs, minutes = pseudo_pairs(data, self.args, writer, most, job)
+        return data._replace(pairs=pairs), minutes
 
     def check_only(self, pairs: Sequence[Pair], targets: Sequence[str]) -> list[Pair]:
         """A clumsy rewrite still shows which words of a real sentence have to change."""
