@@ -1,5 +1,7 @@
 """The interface through which the pipeline, the training loop and the metrics use any model."""
 
+import copy
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 from weakref import WeakKeyDictionary
@@ -9,7 +11,7 @@ from torch import Tensor
 from ..text.errors import InputError
 from ..text.protection import Protect
 from ..text.sentences import Sentence, read_sentences
-from .checkpoints import CheckpointedModel
+from .checkpoints import CheckpointedModel, file_options
 from .configuration_base import StyleTransferConfig
 from .rewrites import Assessment, Candidate, DecodingOptions, Request
 
@@ -25,9 +27,32 @@ class StyleTransferModel(CheckpointedModel):
     """The values of the `decoding` option that this model honours."""
 
     @classmethod
-    def exported_class(cls) -> type:
-        """The class whose code travels with a saved model."""
-        return cls
+    def from_pretrained(  # type: ignore[override]
+        cls,
+        pretrained_model_name_or_path: str | os.PathLike[str],
+        *args: Any,
+        styles: Sequence[str] | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """With `styles`, the model is made ready to be fine-tuned on those instead of its own."""
+        given = kwargs.get("config")
+        if styles is None and isinstance(given, StyleTransferConfig):
+            # AutoModel has already put its `styles` argument into the config.
+            source = pretrained_model_name_or_path
+            saved = given.get_config_dict(source, **file_options(kwargs))[0].get("styles")
+            if saved and saved != list(given.styles):
+                styles, kwargs["config"] = given.styles, copy.deepcopy(given)
+                kwargs["config"].styles = saved
+        loaded: Any = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        if styles is None:
+            return loaded
+        if isinstance(loaded, tuple):
+            return loaded[0].adapted(styles=list(styles)), loaded[1]
+        return loaded.adapted(styles=list(styles))
+
+    def adapted(self, **changes: Any) -> Self:
+        """A copy with these changes to its config, such as other `styles`."""
+        raise NotImplementedError
 
     def derived(self, name: str, build: Callable[[], T]) -> T:
         """Something slow to work out from the weights, kept until they change or move."""

@@ -14,8 +14,8 @@ from ..core.rewrites import DecodingOptions
 from ..text.errors import InputError
 from ..text.words import split_words
 from ..word_level.losses import frozen
+from ..word_level.modeling_word_level import WordLevelModel
 from ..word_level.per_style import PerStyle
-from ..word_level.trainable_word_level import TrainableWordModel
 from ..word_level.vocabulary import BOUNDARY, PAD, UNKNOWN
 from .beams_backinfer import AutoEncoder
 from .configuration_backinfer import BackInferConfig
@@ -42,7 +42,7 @@ class BackInferOutput(ModelOutput):
     terms: dict[str, Tensor] | None = None
 
 
-class BackInferForStyleTransfer(TrainableWordModel):
+class BackInferForStyleTransfer(WordLevelModel):
     """Encodes a sentence's content, and writes it out again in the target style."""
 
     config: BackInferConfig
@@ -51,7 +51,7 @@ class BackInferForStyleTransfer(TrainableWordModel):
 
     decodings = ("search", "fast", "paper")
     ungated_decodings = ("paper",)
-    style_axes = TrainableWordModel.style_axes | {
+    style_axes = WordLevelModel.style_axes | {
         "style_embeddings.weight": 0,
         "discriminator.2.weight": 0,
         "discriminator.2.bias": 0,

@@ -11,8 +11,8 @@ from torch.nn import functional
 from transformers import AutoModelForSeq2SeqLM
 from transformers.utils import ModelOutput
 
-from ..core.adapting import AdaptableModel
 from ..core.int8 import with_int8_layers
+from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
 from ..text.errors import InputError
 from .adapters_rewriter import adapted, adapter_set, frozen_linear, merged
@@ -46,7 +46,7 @@ class RewriterOutput(ModelOutput):
     terms: dict[str, Tensor] | None = None
 
 
-class RewriterForStyleTransfer(AdaptableModel):
+class RewriterForStyleTransfer(StyleTransferModel):
     """Writes a sentence again in the target style, if it needs a change, and checks the result."""
 
     config: RewriterConfig

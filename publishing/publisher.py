@@ -17,7 +17,7 @@ class PackagePublisher(Publisher):
     def add_code_and_card(self, model: Any, folder: Path, name: str) -> None:
         # A user's subclass isn't ours to copy; its weights load into the class that it extends.
         architecture: Any = next(kind for kind in self.architectures if isinstance(model, kind))
-        add_code(folder, architecture.exported_class(), self.pipeline, self.task)
+        add_code(folder, architecture, self.pipeline, self.task)
         card = model.card or model_card(model, name)
         (folder / CARD_NAME).write_text(card, encoding="utf-8", errors="replace")
 

@@ -11,7 +11,7 @@ from transformers import pipeline
 
 from restyle.core import int8
 from restyle.core.batching import pad
-from restyle.modeling_rlm import fluency_training_rlm
+from restyle.modeling_rlm import fluency_rlm
 from restyle.modeling_rlm.slots_rlm import SlotReader
 from restyle.modeling_rlm.word_costs_rlm import relatives
 from restyle.text.words import split_words
@@ -156,10 +156,10 @@ def test_sharing_beginnings_changes_no_sentences_score(pipe):
 
 @torch.no_grad()
 def test_sampled_normalisers_estimate_the_exact_ones(monkeypatch):
-    monkeypatch.setattr(fluency_training_rlm, "SAMPLED_WORDS", 100)
+    monkeypatch.setattr(fluency_rlm, "SAMPLED_WORDS", 100)
     torch.manual_seed(0)
     model, features, targets = (
-        fluency_training_rlm.TrainableFluency(2000, 2, 8),
+        fluency_rlm.FluencyModel(2000, 2, 8),
         torch.randn(3, 8),
         torch.tensor([5, 900, 1999]),
     )

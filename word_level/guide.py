@@ -1,16 +1,20 @@
 """The guide: a small style classifier, and each word's statistics in the training corpus."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .losses import LossOutput
 from .vocabulary import PAD, UNKNOWN
 
 KERNELS = (1, 3, 5)
+WORD_DROPOUT = 0.1
+FEATURE_DROPOUT = 0.3
 
 
 class Guide(nn.Module):
@@ -61,3 +65,38 @@ class Guide(nn.Module):
         logits = self.classifier(torch.cat(features, 1).to(self.classifier.weight.dtype)).float()
         own = torch.eye(logits.shape[1], dtype=torch.bool, device=device)
         return logits - logits.unsqueeze(1).masked_fill(own, -torch.inf).logsumexp(2)
+
+    def logits(self, word_ids: Tensor) -> Tensor:
+        """For a padded batch, as training needs them: with dropout and gradients."""
+        return self._classify(
+            self.embeddings(word_ids), word_ids != PAD, self.training, lambda w: w
+        )
+
+    def mixture_logits(self, word_ids: Tensor, weights: Tensor, present: Tensor) -> Tensor:
+        """For (batch, words, candidates) mixtures of words, with gradients for `weights` alone."""
+        rows = functional.embedding(word_ids, self.embeddings.weight.detach())
+        return self._classify((rows * weights.unsqueeze(3)).sum(2), present, False, Tensor.detach)
+
+    def _classify(
+        self, vectors: Tensor, present: Tensor, dropout: bool, use: Callable[[Any], Tensor]
+    ) -> Tensor:
+        present = present.unsqueeze(1)
+        vectors = vectors.transpose(1, 2) * present
+        maps = (
+            functional.conv1d(vectors, use(layer.weight), use(layer.bias), padding=size // 2)
+            for size, layer in zip(KERNELS, self.convolutions, strict=True)
+        )
+        features = torch.cat([(found.relu() * present).amax(2) for found in maps], 1)
+        features = functional.dropout(features, FEATURE_DROPOUT, dropout)
+        return functional.linear(features, use(self.classifier.weight), use(self.classifier.bias))
+
+    def forward(
+        self, word_ids: Tensor, labels: Tensor, class_weights: Tensor | None = None
+    ) -> LossOutput:
+        if self.training:
+            hidden = torch.rand_like(word_ids, dtype=torch.float) < WORD_DROPOUT
+            word_ids = word_ids.masked_fill(hidden & (word_ids != PAD), UNKNOWN)
+        logits = self.logits(word_ids).float()
+        loss = functional.cross_entropy(logits, labels, weight=class_weights)
+        accuracy = (logits.argmax(1) == labels).float().mean()
+        return LossOutput(loss=loss, terms={"loss": loss.detach(), "accuracy": accuracy})

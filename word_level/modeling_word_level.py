@@ -1,9 +1,10 @@
 """What the models that edit whole words share: a vocabulary, a guide, and the way to text."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
+from torch import Tensor
 
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
@@ -12,6 +13,7 @@ from ..text.edits import apply_edits
 from ..text.protection import Protect
 from ..text.sentences import Sentence, read_sentences
 from .assessment import Assessor, Verdict
+from .carrying_over import carry_over
 from .configuration_word_level import WordLevelConfig
 from .guide import Guide
 from .rendering import render
@@ -25,12 +27,17 @@ class WordLevelModel(StyleTransferModel):
 
     ungated_decodings: ClassVar[tuple[str, ...]] = ()
     """The decodings that get every sentence, whatever the guide makes of it."""
-    guide_class: ClassVar[type[Guide]] = Guide
+    style_axes: ClassVar[dict[str, int]] = {
+        "guide.classifier.weight": 0,
+        "guide.classifier.bias": 0,
+        "guide.log_frequency": 1,
+    }
+    """For each tensor with a slice for each style, the axis along which they lie."""
 
     def __init__(self, config: WordLevelConfig) -> None:
         super().__init__(config)
         self.vocabulary = Vocabulary(config.words, config.aliases)
-        self.guide = self.guide_class(len(config.words), len(config.styles), config.guide_size)
+        self.guide = Guide(len(config.words), len(config.styles), config.guide_size)
 
     def writable_words(self, raw: bool) -> list[bool]:
         """For each word, whether a rewrite may bring it in."""
@@ -127,4 +134,24 @@ class WordLevelModel(StyleTransferModel):
         self, options: DecodingOptions
     ) -> Callable[[Sequence[WordSentence]], list[list[Rewrite]]]:
         """A function from a batch of sentences to each one's rewrites, best first."""
+        raise NotImplementedError
+
+    def adapted(self, **changes: Any) -> Self:
+        """New `words` must come after the old ones."""
+        old, styles = self.config, changes.get("styles", self.config.styles)
+        if set(styles) != set(old.styles):
+            barred = set(old.styles) - set(old.targets)
+            targets = [style for style in styles if style not in barred]
+            changes.setdefault("target_styles", targets if barred else [])
+        known = old.evidence_by_target
+        changes.setdefault("evidence_by_target", {s: known[s] for s in styles if s in known})
+        counted = set(old.styles) - set(old.uncounted_styles)
+        changes["uncounted_styles"] = sorted(set(styles) - counted)
+        model = type(self)(type(old)(**old.to_dict() | changes))
+        carry_over(self, model, self.style_axes, (len(self.vocabulary), len(model.vocabulary)))
+        model.tokenizer, model.name_or_path = self.tokenizer, self.name_or_path
+        return model.to(self.device, self.dtype).eval()
+
+    def perplexity(self, word_ids: Tensor, style_ids: Tensor) -> float:
+        """Of padded sentences, by the model's own language model of each one's style."""
         raise NotImplementedError

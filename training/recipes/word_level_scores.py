@@ -9,7 +9,7 @@ import torch
 from ...core.batching import pad
 from ...core.rewrites import DecodingOptions
 from ...text.words import is_punctuation
-from ...word_level.trainable_word_level import TrainableWordModel
+from ...word_level.modeling_word_level import WordLevelModel
 from ...word_level.word_edits import WordSentence, apply_rewrite
 from ..dev_scores import other_target, rewrites_to_score
 from .word_level_examples import WordExample
@@ -19,7 +19,7 @@ BALANCE = "balance"
 
 
 def dev_transfer(
-    model: TrainableWordModel, dev: Sequence[WordExample], decoding: str, count: int
+    model: WordLevelModel, dev: Sequence[WordExample], decoding: str, count: int
 ) -> dict[str, float]:
     """Rewrite dev sentences into another style. The model's own guide is the judge, so this
     shows progress but flatters: `restyle evaluate` gives independent scores."""
