@@ -8,21 +8,9 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from ..core.lora import Adapter
 from .stacks_rewriter import Function
-
-
-class Adapter(nn.Module):
-    """Adds `up @ down` to a weight."""
-
-    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
-        super().__init__()
-        self.down = nn.Parameter(torch.randn(rank, inputs) * inputs**-0.5)
-        self.up = nn.Parameter(torch.zeros(outputs, rank))
-
-    def forward(self, inputs: Tensor, outputs: Tensor) -> Tensor:
-        return torch.addmm(outputs, functional.linear(inputs, self.down), self.up.T)
 
 
 def adapter_set(shapes: Mapping[str, tuple[int, int]], rank: int) -> nn.ModuleDict:

@@ -1,23 +1,23 @@
-"""Low-rank adapters (LoRA). They exist only while training: a saved model has them merged in."""
+"""Putting adapters into an RLM's encoder while it trains. A saved model has them merged in."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..core.lora import Adapter
 
-class LowRankLinear(nn.Module):
-    """A linear layer whose weight is `weight + up @ down`."""
 
-    def __init__(self, linear: nn.Linear, rank: int) -> None:
+class _Adapted(nn.Module):
+    """Takes a linear layer's place, and keeps the names of its weights."""
+
+    def __init__(self, linear: nn.Linear, adapter: Adapter) -> None:
         super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-        down = linear.weight.new_empty(rank, linear.in_features)
-        self.down = nn.Parameter(nn.init.normal_(down, std=linear.in_features**-0.5))
-        self.up = nn.Parameter(linear.weight.new_zeros(linear.out_features, rank))
+        self.weight, self.bias, self.adapter = linear.weight, linear.bias, adapter
 
     def forward(self, inputs: Tensor) -> Tensor:
-        change = functional.linear(functional.linear(inputs, self.down), self.up)
-        return functional.linear(inputs, self.weight, self.bias) + change
+        rows = inputs.flatten(0, -2)
+        outputs = self.adapter(rows, functional.linear(rows, self.weight, self.bias))
+        return outputs.unflatten(0, inputs.shape[:-1])
 
 
 def add_adapters(module: nn.Module, rank: int) -> list[nn.Parameter]:
@@ -25,8 +25,8 @@ def add_adapters(module: nn.Module, rank: int) -> list[nn.Parameter]:
     parameters = []
     for name, child in list(module.named_modules()):
         if isinstance(child, nn.Linear):
-            adapter = LowRankLinear(child, rank)
-            module.set_submodule(name, adapter)
+            adapter = Adapter(child.in_features, child.out_features, rank).to(child.weight)
+            module.set_submodule(name, _Adapted(child, adapter))
             parameters += [adapter.down, adapter.up]
     return parameters
 
@@ -36,7 +36,7 @@ def merged_state_dict(model: nn.Module) -> dict[str, Tensor]:
     """The state of the same model without adapters."""
     state = model.state_dict()
     for name, child in model.named_modules():
-        if isinstance(child, LowRankLinear):
-            change = state.pop(f"{name}.up") @ state.pop(f"{name}.down")
+        if isinstance(child, _Adapted):
+            change = state.pop(f"{name}.adapter.up") @ state.pop(f"{name}.adapter.down")
             state[f"{name}.weight"] = child.weight + change
     return state
