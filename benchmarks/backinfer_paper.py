@@ -72,7 +72,7 @@ def report(data: Path, scorer: Scorer, *folders: Path) -> None:
     name = f"backinfer-{folders[-1].name}"
     if (RESULTS / f"{name}.json").exists():
         return
-    pipe, rows = load_pipeline(folders[-1]), read_rows(data, name)
+    pipe, rows = load_pipeline(folders[-1], min_confidence=0), read_rows(data, name)
     save_edits(name, pipe(rows, decoding="paper"))
     records = list(map(last_record, folders))
     facts = {key: sum(record[key] for record in records) for key in ("step", "minutes")}

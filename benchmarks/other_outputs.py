@@ -24,7 +24,7 @@ def main() -> None:
         ("sentiment-backinfer", args.yelp, ("paper", "search")),
         ("detox", args.detox, ("search", "fast")),
     ]:
-        pipe = load_pipeline(model)
+        pipe = load_pipeline(model, min_confidence=0)
         for decoding in decodings:
             if not (FOLDER / f"{model}-{decoding}.jsonl").exists():
                 save_edits(f"{model}-{decoding}", pipe(read_rows(data, "test"), decoding=decoding))

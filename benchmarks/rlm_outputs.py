@@ -38,7 +38,7 @@ SETTINGS = {
 
 
 def run_settings(data: Path, model: str, only: list[str]) -> None:
-    pipe = load_pipeline(model)
+    pipe = load_pipeline(model, min_confidence=0)
     remember_encodings(pipe.model.for_decoding())
     config = pipe.model.config
     for name, (options, changes) in SETTINGS.items():
@@ -55,7 +55,7 @@ def run_ablations(data: Path, folder: Path) -> None:
     for card in sorted(folder.glob("*/training_curves.png")):
         name = f"ablation-{card.parent.name}"
         if not (RESULTS / f"{name}.json").exists():
-            pipe = load_pipeline(card.parent)
+            pipe = load_pipeline(card.parent, min_confidence=0)
             pipe.model.config.update(BY_COUNTS)
             pipe.model.config.style_prior_weight = 0.0  # it would cover for a weak style embedding
             pipe.model.config.evidence_by_target = bundled.evidence_by_target

@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--rows", type=int, default=200)
     args = parser.parse_args()
-    pipe, rows = restyle.pipeline("sentiment"), dev_rows(args.data)[: args.rows]
+    pipe, rows = restyle.pipeline("sentiment", min_confidence=0), dev_rows(args.data)[: args.rows]
     remember_encodings(pipe.model.for_decoding())
     config = pipe.model.config
     tuned, before = dict(config.search), [result["edits"] for result in pipe(rows)]

@@ -33,7 +33,10 @@ def main() -> None:
     ]
     model = restyle.train(Dataset.from_list(rows), args.output, max_minutes=3)
     unseen = [row for row in read_rows(args.yelp, "test") if row["style"] == "negative"]
-    outputs = [r["generated_text"] for r in pipeline("style-transfer", model=model)(unseen)]
+    outputs = [
+        r["generated_text"]
+        for r in pipeline("style-transfer", model=model, min_confidence=0)(unseen)
+    ]
     scores = Scorer(args.yelp, fast=True).score([Example(**row) for row in unseen], {"": outputs})
     print({column: round(scores.records[0][column], 1) for column in ("ACC", "S-BLEU", "R-BLEU")})
 

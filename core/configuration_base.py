@@ -7,7 +7,7 @@ from transformers import PreTrainedConfig
 
 from ..text.errors import CheckpointError, InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StyleTransferConfig(PreTrainedConfig):
@@ -37,6 +37,7 @@ class StyleTransferConfig(PreTrainedConfig):
                 f"This model has format version {self.format_version}, but this release of restyle "
                 f"reads versions up to {FORMAT_VERSION}. Upgrade restyle."
             )
+        self.format_version = FORMAT_VERSION  # each kind of config has migrated its own fields
         if len(self.styles) < 2 or len(set(self.styles)) < len(self.styles):
             raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
         for style in self.target_styles:
@@ -55,6 +56,17 @@ class StyleTransferConfig(PreTrainedConfig):
     def raw_by_default(self) -> bool:
         """The value of the `raw` option in a call that doesn't give it."""
         return False
+
+    def least_confidence(self, target: int) -> float:
+        """From which a rewrite towards this style counts as `rewritten`."""
+        return 0.5
+
+    def turns_opinions(self, target: int) -> bool:
+        """Whether a rewrite towards this style changes the meaning by design."""
+        return False
+
+    def reads_only_english(self, target: int) -> bool:
+        return True
 
     @property
     def targets(self) -> list[str]:

@@ -13,7 +13,7 @@ from ..text.protection import Protect
 from ..text.sentences import Sentence, read_sentences
 from .checkpoints import CheckpointedModel, file_options
 from .configuration_base import StyleTransferConfig
-from .rewrites import Assessment, Candidate, DecodingOptions, Request
+from .rewrites import Assessment, Candidate, Case, DecodingOptions, Effort, Judgement, Request
 
 T = TypeVar("T")
 # Kept beside the models, so that copying, pickling or saving one never meets it.
@@ -25,6 +25,8 @@ class StyleTransferModel(CheckpointedModel):
 
     decodings: ClassVar[tuple[str, ...]]
     """The values of the `decoding` option that this model honours."""
+    ranks_by_confidence: ClassVar[bool] = False
+    """Whether the judge's favourite is the best attempt. Otherwise the decoder's is."""
 
     @classmethod
     def from_pretrained(  # type: ignore[override]
@@ -104,13 +106,20 @@ class StyleTransferModel(CheckpointedModel):
         """Whether each sentence has to change to suit its target style."""
         raise NotImplementedError
 
-    def propose(
-        self, requests: Sequence[Request], options: DecodingOptions
-    ) -> list[list[Candidate]]:
-        """Rewrites of sentences that need a change, best first; none where it finds none.
+    def efforts(self, options: DecodingOptions) -> Sequence[Effort]:
+        """The rounds in which `propose` has something to offer, in order."""
+        return [Effort.FIRST]
 
-        The pipeline keeps the first `options.num_rewrites` that leave what is protected alone.
-        """
+    def propose(
+        self, cases: Sequence[Case], options: DecodingOptions, effort: Effort
+    ) -> list[list[Candidate]]:
+        """Rewrites of each sentence, best first; none where it finds none."""
+        raise NotImplementedError
+
+    def judge(
+        self, candidates: Sequence[tuple[Case, Candidate]], options: DecodingOptions
+    ) -> list[Judgement]:
+        """How far each candidate can be trusted. What is applied is for the pipeline to decide."""
         raise NotImplementedError
 
     def content_vectors(self, texts: Sequence[str]) -> Tensor:

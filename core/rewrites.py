@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
 
 from ..text.edits import Edit
 from ..text.sentences import Sentence
+
+Reason = Literal["style", "meaning", "language", "length"]
+"""Why a sentence failed. docs/pipeline.md explains each."""
 
 
 class Request(NamedTuple):
@@ -18,15 +22,53 @@ class Assessment(NamedTuple):
     needs_change: bool
     score: float
     """From 0 to 1: how well the sentence suits the target style."""
+    memo: Any = None
+    """Whatever the model worked out, and would rather not work out again."""
 
 
 class Candidate(NamedTuple):
-    """A rewrite: `edits` at positions in the sentence's text, or a whole new `text`."""
+    edits: list[Edit]
+    """At positions in the sentence's text."""
+    memo: Any = None
 
-    edits: Sequence[Edit] = ()
-    text: str | None = None
-    assessment: Assessment | None = None
-    """Of the result, if the model has made one already."""
+
+class Judgement(NamedTuple):
+    """Of a sentence and a candidate together."""
+
+    confidence: float
+    """That the rewrite is usable."""
+    doubt: Reason
+    """What is most likely wrong with it, if anything is."""
+    score: float
+    """From 0 to 1: how well the rewrite suits the target style."""
+    harmless_edits: Sequence[Edit] = ()
+    """Those that do no harm by themselves, even if the rest are left out."""
+
+
+class Attempt(NamedTuple):
+    candidate: Candidate
+    judgement: Judgement
+
+
+class Case(NamedTuple):
+    """A sentence that needs a change, and what has been tried."""
+
+    request: Request
+    assessment: Assessment
+    attempts: list[Attempt]
+    """Best first."""
+
+
+class Effort(Enum):
+    """The rounds in which a model may be asked for candidates."""
+
+    FIRST = auto()
+    WIDER = auto()
+    """Other candidates, for a sentence that has none that passes."""
+    AGAIN = auto()
+    """Rewrites of its best attempt, if it still has none."""
+    ALTERNATIVES = auto()
+    """More candidates, which never displace the best one."""
 
 
 @dataclass(frozen=True)

@@ -17,5 +17,15 @@ def result_features(alternatives: bool = False) -> "Features":
         "status": text,
         "style_score": Value("float64"),
         "edits": List({"start": offset, "end": offset, "before": text, "after": text}),
+        "findings": List(
+            {
+                "start": offset,
+                "end": offset,
+                "status": text,
+                "confidence": Value("float64"),
+                "reason": text,
+                "suggestion": text,
+            }
+        ),
     }
     return Features(result | {"alternatives": List(result)} if alternatives else result)

@@ -27,7 +27,8 @@ def name_systems(models: Sequence[str], files: Sequence[str]) -> list[str]:
 def generate(
     pipe: Any, examples: Sequence[Example], options: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
-    """The pipeline's result for each example."""
+    """The pipeline's result for each example: its best attempt, unless `options` say otherwise."""
+    options = {"min_confidence": 0, **options}
     items = ({"text": row.text, "target_style": row.target_style} for row in examples)
     return list(tqdm(pipe(items, **options), "Rewriting", len(examples), False, disable=None))
 

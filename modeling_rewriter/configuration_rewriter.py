@@ -1,11 +1,13 @@
 """The rewriter's settings."""
 
+import itertools
 from dataclasses import field
 from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
 from ..core.configuration_base import StyleTransferConfig
+from .prior_rewriter import PLAIN, POLAR
 
 
 class RewriterConfig(StyleTransferConfig):
@@ -24,11 +26,14 @@ class RewriterConfig(StyleTransferConfig):
         early_margins: For the styles that have an early gate, the log-odds by which it must be
             below the threshold to leave a sentence alone.
         early_layers: How many of the encoder's layers that gate reads.
-        least_score: A rewrite fails below this: its log-probability, less penalties for style that
-            is left and for meaning that is lost.
-        least_by_target: Other limits for some target styles, by name.
+        judges: The judge's weights for each style that has been calibrated.
+        confidence_threshold: The confidence from which a rewrite counts as `rewritten`.
+        confidence_by_target: Other thresholds for some target styles, by name.
+        harmless_by_target: For some of `surface_styles`, the chance of doing no harm from which
+            the edits of a failed sentence are applied. Other styles apply none.
+        known_edits: For each style, hashes of the edits that its pairs made.
+        foreign_styles: The styles that learnt from a language other than English.
         copy_bonus: What is added to the logits of the input's own tokens, at the default strength.
-        repetition_cost: What a rewrite loses each time that it repeats a word of its own.
         int8: Whether a CPU with fast 8-bit kernels decodes with them.
     """
 
@@ -47,21 +52,49 @@ class RewriterConfig(StyleTransferConfig):
     gate_by_target: dict[str, float] = field(default_factory=dict)
     early_margins: dict[str, float] = field(default_factory=dict)
     early_layers: int = 2
-    least_score: float = -8.0
-    least_by_target: dict[str, float] = field(default_factory=dict)
+    judges: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    confidence_threshold: float = 0.6
+    confidence_by_target: dict[str, float] = field(default_factory=dict)
+    harmless_by_target: dict[str, float] = field(default_factory=dict)
+    known_edits: dict[str, str] = field(default_factory=dict)
+    foreign_styles: list[str] = field(default_factory=list)
     copy_bonus: float = 0.0
-    repetition_cost: float = 0.0
     int8: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
         if not isinstance(self.backbone_config, PreTrainedConfig):
             settings = dict(self.backbone_config or {"model_type": "bart"})
             self.backbone_config = AutoConfig.for_model(settings.pop("model_type"), **settings)
+        if self.format_version == 1:
+            self._migrate_from_format_1(kwargs)
         super().__post_init__(**kwargs)
-        for style in [*self.gate_by_target, *self.least_by_target, *self.early_margins]:
+        named = self.gate_by_target, self.confidence_by_target, self.harmless_by_target
+        for style in itertools.chain(*named, self.early_margins):
             self.style_index(style)
+
+    def _migrate_from_format_1(self, others: dict[str, Any]) -> None:
+        """Its limits were for a score that is gone, so its styles get the prior judge."""
+        for name in ("least_score", "least_by_target", "repetition_cost"):
+            others.pop(name, None)
+        # It has no record of its language. Only the styles that came with `general` are English.
+        english = [style for style in self.gate_by_target if self._group_of(style) is None]
+        self.foreign_styles = [style for style in self.styles if style not in english]
+
+    def least_confidence(self, target: int) -> float:
+        return self.confidence_by_target.get(self.styles[target], self.confidence_threshold)
+
+    def turns_opinions(self, target: int) -> bool:
+        return self.styles[target] in self.polar_styles
+
+    def reads_only_english(self, target: int) -> bool:
+        return self.styles[target] not in self.foreign_styles
+
+    def judge_weights(self, target: int) -> dict[str, dict[str, float]]:
+        return self.judges.get(self.styles[target], POLAR if self.turns_opinions(target) else PLAIN)
 
     def adapter_group(self, target: int) -> int | None:
         """The index in `own_adapters` of a style's group, if it has one."""
-        groups = enumerate(self.own_adapters)
-        return next((index for index, own in groups if self.styles[target] in own), None)
+        return self._group_of(self.styles[target])
+
+    def _group_of(self, style: str) -> int | None:
+        return next((index for index, own in enumerate(self.own_adapters) if style in own), None)

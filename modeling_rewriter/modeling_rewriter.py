@@ -1,6 +1,7 @@
 """A pretrained encoder-decoder with adapters, which learns styles from pairs."""
 
 import copy
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,16 +14,19 @@ from transformers.utils import ModelOutput
 
 from ..core.int8 import with_int8_layers
 from ..core.modeling_base import StyleTransferModel
-from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
+from ..core.rewrites import Assessment, Candidate, Case, DecodingOptions, Effort, Judgement, Request
 from ..text.errors import InputError
 from .adapters_rewriter import adapted, adapter_set, frozen_linear, merged
 from .backbones_rewriter import as_stack, backbone_weights, joined, load_backbone, parts_of
 from .batches_rewriter import Output
 from .configuration_rewriter import RewriterConfig
+from .judge_rewriter import judge
+from .known_edits_rewriter import KnownEdits
 from .layers_rewriter import ChangeHead
 from .network_rewriter import Network
-from .search_rewriter import Search
+from .search_rewriter import Search, beams
 from .stacks_rewriter import Function, Packing, Stack
+from .targets_rewriter import Target
 from .views_rewriter import Reader
 
 IGNORED = -100
@@ -55,6 +59,7 @@ class RewriterForStyleTransfer(StyleTransferModel):
     _supports_sdpa = True
 
     decodings = ("search", "fast", "paper", "paper-every-word")
+    ranks_by_confidence = True
     embeddings: nn.Embedding
     encoder: nn.Module
     decoder: nn.Module
@@ -206,26 +211,36 @@ class RewriterForStyleTransfer(StyleTransferModel):
 
         return self.derived(f"network {group} {self.config.int8}", build)
 
+    def target(self, index: int, raw: bool) -> Target:
+        stored = self.config.known_edits.get(self.config.styles[index], "")
+        return Target(index, self.config, self.network(index), _known_edits(stored), raw)
+
     @torch.inference_mode()
     def assess(self, requests: Sequence[Request], options: DecodingOptions) -> list[Assessment]:
-        return self._by_target(Search.assess, requests, options)
+        sentences = [(target, sentence) for sentence, target in requests]
+        return _by_target(sentences, lambda index, own: self._search(index, options).assess(own))
+
+    def efforts(self, options: DecodingOptions) -> list[Effort]:
+        efforts = [Effort.FIRST, Effort.WIDER, Effort.AGAIN][: 3 if beams(options) > 1 else 1]
+        efforts += [Effort.ALTERNATIVES] * (options.num_rewrites > 1)
+        return efforts if options.strength else []
 
     @torch.inference_mode()
     def propose(
-        self, requests: Sequence[Request], options: DecodingOptions
+        self, cases: Sequence[Case], options: DecodingOptions, effort: Effort
     ) -> list[list[Candidate]]:
-        return self._by_target(Search.propose, requests, options)
+        items = [(case.request.target, case) for case in cases]
+        return _by_target(items, lambda i, own: self._search(i, options).propose(own, effort))
 
-    def _by_target(
-        self, method: Callable[..., list], requests: Sequence[Request], options: DecodingOptions
-    ) -> list:
-        results = {}
-        for target in {request.target for request in requests}:
-            early = self._early_head(target)
-            search = Search(self.network(target), self.config, target, options, early)
-            own = [request.sentence for request in requests if request.target == target]
-            results[target] = iter(method(search, own))
-        return [next(results[request.target]) for request in requests]
+    @torch.inference_mode()
+    def judge(
+        self, candidates: Sequence[tuple[Case, Candidate]], options: DecodingOptions
+    ) -> list[Judgement]:
+        items = [(case.request.target, (case, candidate)) for case, candidate in candidates]
+        return _by_target(items, lambda index, own: judge(self.target(index, options.raw), own))
+
+    def _search(self, index: int, options: DecodingOptions) -> Search:
+        return Search(self.target(index, options.raw), options, self._early_head(index))
 
     def _early_head(self, target: int) -> Any:
         """A style that was taught again has other lower layers than its early gate learnt from."""
@@ -284,6 +299,18 @@ class RewriterForStyleTransfer(StyleTransferModel):
     @classmethod
     def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
         return backbone_weights(load_backbone(name, **access))
+
+
+_known_edits = functools.lru_cache(16)(KnownEdits)
+
+
+def _by_target(items: Sequence[tuple[int, Any]], method: Callable[[int, list], list]) -> list:
+    """Call `method` once for each target with its items, and restore their order."""
+    results = {
+        index: iter(method(index, [item for target, item in items if target == index]))
+        for index in {target for target, _ in items}
+    }
+    return [next(results[target]) for target, _ in items]
 
 
 def _known_loss(logits: Tensor, labels: Tensor | None) -> Tensor:

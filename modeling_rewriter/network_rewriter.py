@@ -1,14 +1,16 @@
 """The rewriter's weights made ready for inference: reading texts, and writing them again."""
 
 import itertools
-import threading
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import torch
 from tokenizers import Encoding
 from torch import Tensor
+from torch.nn import functional
 
+from ..core.batching import pad
 from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Output, padded_length
 from .beams_rewriter import beam_search
 from .drafts_rewriter import greedy_search
@@ -16,12 +18,11 @@ from .layers_rewriter import ChangeHead
 from .stacks_rewriter import Layer, Packing, Stack
 from .views_rewriter import Reader
 
-# A sentence is assessed and then rewritten, and both start from the encoder's states.
-MOST_TOKENS_KEPT = 16_000
 # Bounds the decoder's memory: beams times padded source tokens in one batch.
 MOST_BEAM_TOKENS = 3072
 # More tokens in one pass of the encoder would spill out of the cache.
 MOST_ENCODER_TOKENS = 512
+ENTROPY_TOKENS = 16
 
 Ids = tuple[int, ...]
 T = TypeVar("T")
@@ -37,6 +38,27 @@ class Reading(NamedTuple):
     token_log_odds: Tensor
     """(tokens, styles)."""
 
+    def tokens_in(self, start: int, end: int) -> list[int]:
+        return [i for i, (a, b) in enumerate(self.offsets) if max(a, start) < min(b, end)]
+
+    def token_after(self, place: int) -> int:
+        """The first that starts there or later, which may be the end token."""
+        later = (i for i, (a, b) in enumerate(self.offsets) if place <= a < b)
+        return next(later, len(self.ids) - 1)
+
+    def change_log_odds(self, style: int, start: int, end: int) -> float:
+        """That the text in this range has to change, by its likeliest token."""
+        return max(
+            self.token_log_odds[self.tokens_in(start, end), style].tolist(), default=-math.inf
+        )
+
+
+class Surprise(NamedTuple):
+    """In nats, for each token of a text that the decoder is made to write."""
+
+    surprisals: list[float]
+    entropies: list[float]
+
 
 class Network:
     def __init__(
@@ -49,15 +71,10 @@ class Network:
     ) -> None:
         self.reader, self.head, self.styles, self.output = reader, head, styles, output
         self.encoder, self.decoder = stacks
-        self._kept: dict[str, Reading] = {}
-        self._tokens_kept = 0
-        self._lock = threading.Lock()
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
-        with self._lock:
-            known = {text: self._kept[text] for text in texts if text in self._kept}
+    def read(self, texts: Sequence[str], known: Mapping[str, Reading] = {}) -> list[Reading]:
         new = {text: self.reader.encode(text) for text in texts if text not in known}
-        known |= self._readings(new, self.encoder.layers)
+        known = {**known, **self._readings(new, self.encoder.layers)}
         return [known[text] for text in texts]
 
     def skim(
@@ -77,20 +94,6 @@ class Network:
         readings = self._readings(doubtful, self.encoder.layers[depth:], states)
         return [readings.get(text, early[text]) for text in texts]
 
-    def keep(self, text: str, reading: Reading) -> None:
-        """Remember a reading for a while, since the text is about to be rewritten."""
-        with self._lock:
-            if text not in self._kept:
-                self._kept[text] = reading._replace(encoded=reading.encoded.clone())
-                self._tokens_kept += len(reading.ids)
-            while self._tokens_kept > MOST_TOKENS_KEPT:
-                self._tokens_kept -= len(self._kept.pop(next(iter(self._kept))).ids)
-
-    def forget(self, texts: Sequence[str]) -> None:
-        with self._lock:
-            for text in self._kept.keys() & set(texts):
-                self._tokens_kept -= len(self._kept.pop(text).ids)
-
     def write(
         self, sources: Sequence[EncodedSentence], width: int, batch_size: int
     ) -> list[list[Hypothesis]]:
@@ -103,6 +106,42 @@ class Network:
             found = greedy_search(batch, own) if width == 1 else beam_search(batch, own, width)
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(sources))]
+
+    def surprise(
+        self, sources: Sequence[Reading], results: Sequence[Reading], target: int
+    ) -> list[Surprise]:
+        """The decoder's, at each result as the rewrite of its source."""
+        found: dict[int, Surprise] = {}
+        lengths = [padded_length(len(result.ids)) for result in results]
+        order = sorted(range(len(sources)), key=lambda i: (lengths[i], len(sources[i].ids)))
+        for length, group in itertools.groupby(order, lengths.__getitem__):
+            rows = list(group)
+            for indices in _even_batches(
+                rows, [length] * len(rows), MOST_ENCODER_TOKENS, len(rows)
+            ):
+                pairs = [(sources[index], results[index].ids) for index in indices]
+                found.update(zip(indices, self._surprise(pairs, length, target), strict=True))
+        return [found[index] for index in range(len(sources))]
+
+    def _surprise(
+        self, pairs: Sequence[tuple[Reading, Ids]], length: int, target: int
+    ) -> Iterator[Surprise]:
+        sources = [
+            EncodedSentence(old.ids, old.encoded, (), frozenset(old.ids + new), {}, target, 0)
+            for old, new in pairs
+        ]
+        batch = Batch(self.decoder, self.output, sources, self.styles[[target] * len(pairs)])
+        wanted = pad([*(new for _, new in pairs), [0] * length], -1)[:-1].to(self.styles.device)
+        given = functional.pad(wanted[:, :-1], (1, 0), value=self.output.start)
+        batch.past.length, packing = length, Packing(wanted >= 0)
+        found = batch.log_probabilities(given, packing, wanted.new_zeros(1, 1))
+        rows = found.split([len(new) for _, new in pairs])
+        for own, tokens, ids in zip(rows, batch.tokens, wanted, strict=True):
+            places = (tokens == ids[: len(own), None]).byte().argmax(1, keepdim=True)
+            # The likeliest tokens alone, whose sum doesn't depend on how the batch is padded.
+            likeliest = own.topk(min(ENTROPY_TOKENS, len(self.output.common))).values
+            entropies = torch.special.entr(likeliest.exp()).sum(1)
+            yield Surprise((-own.gather(1, places)[:, 0]).tolist(), entropies.tolist())
 
     def through(
         self,

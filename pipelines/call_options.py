@@ -23,6 +23,7 @@ class CallOptions:
     decoding: str | None = None
     num_candidates: int | None = None
     strength: float = 0.5
+    min_confidence: float | None = None
     protect: Any = ()
     allow: Any = ()
     num_alternatives: int | None = None
@@ -45,11 +46,12 @@ class CallOptions:
             value = values.get(name, 1)
             if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < 1:
                 raise InputError(f"{name} must be a whole number of at least 1, but is {value!r}.")
-        strength: Any = options.strength
-        if isinstance(strength, bool) or not isinstance(strength, numbers.Real):
-            raise InputError(f"strength must be a number from 0 to 1, but is {strength!r}.")
-        if not 0 <= options.strength <= 1:
-            raise InputError(f"strength must be from 0 to 1, but is {strength!r}.")
+        for name in ("strength", "min_confidence"):
+            share: Any = values.get(name, 0)
+            if isinstance(share, bool) or not isinstance(share, numbers.Real):
+                raise InputError(f"{name} must be a number from 0 to 1, but is {share!r}.")
+            if not 0 <= float(share) <= 1:
+                raise InputError(f"{name} must be from 0 to 1, but is {share!r}.")
         if not isinstance(options.raw, bool):
             raise InputError(f"raw must be True or False, but is {options.raw!r}.")
         for name in ("protect", "allow"):

@@ -2,17 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..core.rewrites import Assessment
 from ..text.edits import Edit, apply_edits
-
-
-class Outcome(NamedTuple):
-    """One rewrite of one sentence, at positions in that sentence, and the model's reading of it."""
-
-    edits: list[Edit]
-    assessment: Assessment
+from ..text.sentences import Sentence
+from .deciding import Outcome
 
 
 @dataclass
@@ -20,14 +14,24 @@ class Version:
     """One version of a text, as far as its sentences have come back."""
 
     edits: list[Edit] = field(default_factory=list)
+    findings: list[dict[str, Any]] = field(default_factory=list)
     score: float = 1.0
-    failed: bool = False
 
-    def add(self, outcome: Outcome, start: int) -> None:
+    def add(self, outcome: Outcome, sentence: Sentence) -> None:
+        start = sentence.start
         for edit in outcome.edits:
             self.edits.append(edit | {"start": start + edit["start"], "end": start + edit["end"]})
-        self.score = min(self.score, float(outcome.assessment.score))
-        self.failed |= outcome.assessment.needs_change
+        if outcome.verdict:
+            self.findings.append(
+                {"start": start, "end": start + len(sentence.text), **outcome.verdict}
+            )
+        self.score = min(self.score, float(outcome.score))
+
+    @property
+    def status(self) -> str:
+        if any(finding["status"] == "failed" for finding in self.findings):
+            return "failed"
+        return "rewritten" if self.edits else "unchanged"
 
 
 class TextResult:
@@ -37,10 +41,10 @@ class TextResult:
         self.text, self.target_style = text, target_style
         self.versions = [Version() for _ in range(count)]
 
-    def add(self, outcomes: Sequence[Outcome], start: int) -> None:
+    def add(self, outcomes: Sequence[Outcome], sentence: Sentence) -> None:
         """Version k takes each sentence's k-th best rewrite, or its best if it has fewer."""
         for rank, version in enumerate(self.versions):
-            version.add(outcomes[rank if rank < len(outcomes) else 0], start)
+            version.add(outcomes[rank if rank < len(outcomes) else 0], sentence)
 
     def results(self) -> list[dict[str, Any]]:
         """The distinct versions, best first."""
@@ -51,11 +55,11 @@ class TextResult:
         return list(distinct.values())
 
     def _result(self, version: Version) -> dict[str, Any]:
-        status = "failed" if version.failed else "rewritten" if version.edits else "unchanged"
         return {
             "generated_text": None if self.text is None else apply_edits(self.text, version.edits),
             "target_style": self.target_style,
-            "status": None if self.text is None else status,
+            "status": None if self.text is None else version.status,
             "style_score": None if self.text is None else round(version.score, 4),
             "edits": version.edits,
+            "findings": version.findings,
         }

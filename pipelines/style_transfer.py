@@ -14,7 +14,8 @@ from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import Request
 from ..text.errors import InputError, InputTypeError
 from .call_options import CallOptions
-from .results import Outcome, TextResult
+from .deciding import Outcome
+from .results import TextResult
 from .rewriting import rewrite
 
 MAX_CHARACTERS = 2_000_000
@@ -93,7 +94,7 @@ class TextStyleTransferPipeline(Pipeline):
         def flush() -> Iterator[dict[str, Any]]:
             outcomes = self._forward([request for _, request in window], options)
             for (document, request), found in zip(window, outcomes, strict=True):
-                document.add(found, request.sentence.start)
+                document.add(found, request.sentence)
             window.clear()
             while read:
                 yield self.postprocess(read.popleft(), options)

@@ -41,6 +41,12 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     add("--decoding", help="a decoder that the model has, such as search or paper")
     add("--num-candidates", type=int, metavar="K", help="candidates weighed for each edit")
     add("--strength", type=float, help="0 changes nothing, 1 the most (default 0.5)")
+    add(
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help="apply rewrites that are at least this sure; 0 applies every best attempt",
+    )
     add("--protect", action="append", metavar="TEXT", help="never edit this; repeatable")
     add(
         "--protect-pattern",
@@ -64,6 +70,7 @@ def call_options(args: argparse.Namespace) -> dict[str, Any]:
         "decoding",
         "num_candidates",
         "strength",
+        "min_confidence",
         "protect",
         "allow",
         "num_alternatives",

@@ -13,10 +13,16 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tu
     return (opcode[1:] for opcode in opcodes if opcode[0] != "equal")
 
 
-def align(before: str, after: str) -> list[Edit]:
-    """The edits that turn `before` into exactly `after`, each as few whole words as it can be."""
+def align(before: str, after: str, case_apart: bool = False) -> list[Edit]:
+    """The edits that turn `before` into exactly `after`, each as few whole words as it can be.
+
+    With `case_apart`, a word that only changes its case is an edit of its own.
+    """
     old, new = list(find_words(before)), list(find_words(after))
-    surfaces = [before[w.start : w.end] for w in old], [after[w.start : w.end] for w in new]
+    spelt = str.lower if case_apart else str
+    surfaces = [
+        [spelt(t[w.start : w.end]) for w in own] for t, own in ((before, old), (after, new))
+    ]
     changed_old, changed_new = set[int](), set[int]()
     for a, b, c, d in differences(*surfaces):
         changed_old.update(range(a, b))
@@ -30,6 +36,8 @@ def align(before: str, after: str) -> list[Edit]:
     for (b, next_a), (d, next_c) in [*kept, ((len(before), 0), (len(after), 0))]:
         if before[a:b] != after[c:d]:
             edits.append(_without_shared_space(a, before[a:b], after[c:d]))
+        if before[b:next_a] != after[d:next_c]:
+            edits.append(Edit(start=b, end=next_a, before=before[b:next_a], after=after[d:next_c]))
         a, c = next_a, next_c
     return edits
 

@@ -3,12 +3,17 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+import regex
+
+from .edits import Edit, apply_edits
 from .protection import Protect, Protection, Span, protect_text
 from .segmentation import MAX_WORDS, split_sentences
 from .words import find_words, is_punctuation
 
 CLAUSE_WORDS = ("and", "but")
 NEARBY = 200
+
+_TRAILER = regex.compile(r"(?:[^\p{L}\r\n]|(?<=[:;=]-?)[DP]){0,12}")
 
 
 class Sentence(NamedTuple):
@@ -31,6 +36,19 @@ class Sentence(NamedTuple):
     should be made into a sentence."""
     unreadable: Literal["language", "length"] | None = None
     """Why no model should be asked about it: it isn't English, or it is too long."""
+    trailer: str = ""
+    """What follows it on its line before the next word, such as an emoji."""
+
+    def edited(self, edits: Sequence[Edit]) -> "Sentence":
+        """With these edits made, and the protected spans that they leave in their new places."""
+        spans = []
+        for span in self.protected:
+            if not any(e["start"] < span.end and span.start < e["end"] for e in edits):
+                earlier = [edit for edit in edits if edit["end"] <= span.start]
+                shift = sum(len(edit["after"]) - len(edit["before"]) for edit in earlier)
+                spans.append(span._replace(start=span.start + shift, end=span.end + shift))
+        text, view = apply_edits(self.text, edits), apply_edits(self.view, edits)
+        return self._replace(text=text, view=view, protected=tuple(spans))
 
     def without_allowed(self) -> "Sentence":
         """The sentence with each allowed word turned into an atom that says nothing."""
@@ -80,6 +98,7 @@ def read_sentences(
             opens,
             (bool(text[max(0, start - 1) : start].strip()), bool(text[end : end + 1].strip())),
             "’" in nearby and nearby.count("’") >= nearby.count("'"),
+            trailer=_TRAILER.findall(text, end, end + 12)[0].rstrip(),
         )
 
 

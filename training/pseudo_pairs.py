@@ -113,7 +113,7 @@ def _written(pipe: Any, sentences: Sequence[Labelled]) -> list[Rated]:
     items = [{"text": s.text, "target_style": t} for s, t in zip(sentences, targets, strict=True)]
     pairs = [
         Pair(text, style, result["generated_text"], result["target_style"])
-        for (text, style), result in zip(sentences, pipe(items), strict=True)
+        for (text, style), result in zip(sentences, pipe(items, min_confidence=0), strict=True)
         if result["edits"]
     ]
     return rated(pairs, pipe.model)

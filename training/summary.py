@@ -35,7 +35,9 @@ def report_on_dev(model: StyleTransferModel, corpus: Corpus, with_pairs: bool) -
     if not examples:
         return DevReport({}, {}, [], ["No held-out text needs a change, so there are no scores."])
     pipe: Any = TextStyleTransferPipeline(model, task=TASK, device=model.device)
-    results = pipe([{"text": row.text, "target_style": row.target_style} for row in examples])
+    results = pipe(
+        [{"text": row.text, "target_style": row.target_style} for row in examples], min_confidence=0
+    )
     outputs = [result["generated_text"] for result in results]
     train: Any = corpus.train.labelled()
     data = as_datasets({"train": train[:: -(-len(train) // MOST_FITTED)]})

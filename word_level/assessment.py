@@ -33,6 +33,11 @@ class Verdict(NamedTuple):
     def probability(self) -> float:
         return 0.5 + 0.5 * math.tanh(self.log_odds / 2)
 
+    @property
+    def weakest_probability(self) -> float:
+        """Of the target style, for the sentence or the clause that has the least of it."""
+        return 0.5 + 0.5 * math.tanh(min([self.log_odds, *self.clause_log_odds]) / 2)
+
 
 def shortfall(log_odds: float, goal: float) -> float:
     """-log sigmoid: the distance below the goal, fading to nothing above it."""

@@ -1,10 +1,14 @@
 """The settings of the models that edit whole words under a guide."""
 
+import functools
 from dataclasses import field
 from typing import Any
 
 from ..core.configuration_base import StyleTransferConfig
+from ..text.languages import is_foreign
 from .vocabulary import SPECIAL_WORDS
+
+_is_foreign = functools.lru_cache(16)(is_foreign)
 
 
 class WordLevelConfig(StyleTransferConfig):
@@ -40,6 +44,10 @@ class WordLevelConfig(StyleTransferConfig):
         super().__post_init__(**kwargs)
         for style in self.evidence_by_target:
             self.style_index(style)
+
+    def reads_only_english(self, target: int) -> bool:
+        """The vocabulary starts with its corpus's commonest words."""
+        return not _is_foreign(" ".join(self.words[len(SPECIAL_WORDS) :][:100]))
 
     @property
     def raw_by_default(self) -> bool:

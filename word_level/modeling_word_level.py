@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..core.modeling_base import StyleTransferModel
-from ..core.rewrites import Assessment, Candidate, DecodingOptions, Request
+from ..core.rewrites import Assessment, Candidate, Case, DecodingOptions, Effort, Judgement, Request
 from ..text.checks import changes_negation, has_negation
 from ..text.edits import apply_edits
 from ..text.protection import Protect
@@ -78,25 +78,41 @@ class WordLevelModel(StyleTransferModel):
 
     @torch.inference_mode()
     def propose(
-        self, requests: Sequence[Request], options: DecodingOptions
+        self, cases: Sequence[Case], options: DecodingOptions, effort: Effort
     ) -> list[list[Candidate]]:
-        segments = self._segments(requests, options.raw)
+        segments = self._segments([case.request for case in cases], options.raw)
         found = self.rewrite_words([segment.sentence for segment in segments], options)
-        pairs = [(s.sentence, r) for s, own in zip(segments, found, strict=True) for r in own]
-        results = [apply_rewrite(sentence.words, rewrite) for sentence, rewrite in pairs]
-        verdicts = iter(self.assessor()(results, [sentence.target for sentence, _ in pairs]))
 
-        def candidate(segment: Segment, rewrite: Rewrite, verdict: Verdict) -> Candidate:
+        def candidate(segment: Segment, rewrite: Rewrite) -> Candidate:
             edits = render(segment, rewrite, self.vocabulary, options.raw)
-            # People turn rewrites into labelled data, so an edit has to have reached its style.
-            failed = verdict.off_style or (bool(edits) and verdict.log_odds < 0)
-            if self.config.keeps_negation:
-                failed |= changes_negation(segment.text, apply_edits(segment.text, edits))
-            return Candidate(edits, assessment=Assessment(failed, verdict.probability))
+            return Candidate(edits, memo=apply_rewrite(segment.sentence.words, rewrite))
 
         return [
-            [candidate(segment, rewrite, next(verdicts)) for rewrite in own]
+            [candidate(segment, rewrite) for rewrite in own]
             for segment, own in zip(segments, found, strict=True)
+        ]
+
+    @torch.inference_mode()
+    def judge(
+        self, candidates: Sequence[tuple[Case, Candidate]], options: DecodingOptions
+    ) -> list[Judgement]:
+        """By the guide alone, which sees style, and neither grammar nor meaning."""
+        words = [candidate.memo for _, candidate in candidates]
+        verdicts = self.assessor()(words, [case.request.target for case, _ in candidates])
+
+        def judgement(text: str, candidate: Candidate, verdict: Verdict) -> Judgement:
+            score = verdict.probability
+            result = apply_edits(text, candidate.edits)
+            if self.config.keeps_negation and changes_negation(text, result):
+                return Judgement(0.0, "meaning", score)
+            if verdict.off_style:
+                return Judgement(verdict.weakest_probability, "style", score)
+            # People turn rewrites into labelled data, so an edit has to have reached its style.
+            return Judgement(score if candidate.edits else 1.0, "style", score)
+
+        return [
+            judgement(case.request.sentence.text, candidate, verdict)
+            for (case, candidate), verdict in zip(candidates, verdicts, strict=True)
         ]
 
     def _gate(

@@ -16,13 +16,16 @@ from ...modeling_rewriter.backbones_rewriter import (
     load_tokenizer,
 )
 from ...modeling_rewriter.configuration_rewriter import RewriterConfig
+from ...modeling_rewriter.known_edits_rewriter import KnownEdits
 from ...modeling_rewriter.modeling_rewriter import STYLE_NOISE, RewriterForStyleTransfer
 from ...text.checks import keeps_protected
 from ...text.errors import InputError
+from ...text.languages import is_foreign
 from ...text.sentences import as_sentence
 from ..corpus import Corpus, Labelled, Pair, Split
 from ..stages import Collate, Stage
 from .recipe_base import Recipe
+from .rewriter_calibration import calibrate
 from .rewriter_examples import ExampleMaker, RewriterExample, collate
 from .rewriter_frozen import AdapterTrainer
 from .rewriter_pairs import by_sentence, directed, style_traits, unrelated
@@ -30,13 +33,22 @@ from .rewriter_settings import RewriterSettings
 
 MIN_PAIRS = 20
 MOST_UNRELATED = 1000
+FOREIGN_SHARE = 0.1
 
 
 class RewriterRecipe(Recipe):
     model_class = RewriterForStyleTransfer
     presets: ClassVar[Mapping[str, Any]] = {"default": RewriterSettings()}
     not_settings = frozenset(
-        {"backbone_config", "separate_output", "own_adapters", "early_margins", "early_layers"}
+        {
+            "backbone_config",
+            "separate_output",
+            "own_adapters",
+            "early_margins",
+            "early_layers",
+            "judges",
+            "known_edits",
+        }
     )
 
     def new_model(self, corpus: Corpus) -> RewriterForStyleTransfer:
@@ -90,7 +102,8 @@ class RewriterRecipe(Recipe):
             raise InputError("No pair leads to one of --target-styles. Name others.")
         adapters = self._prepare(model, pairs)
         train = self.examples(model, corpus.train, rng)
-        dev = ExampleMaker(model, settings)(_pairs(corpus.dev, model.config.targets), rng)
+        held_out = _pairs(corpus.dev, model.config.targets)
+        dev = ExampleMaker(model, settings)(held_out, rng)
         _add_common_tokens(model, train, settings)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
         stage = Stage(
@@ -111,6 +124,7 @@ class RewriterRecipe(Recipe):
             time_share=1.0,
             evaluations=settings.evaluations,
             dev_scores=dict,  # none but the loss; with this, each best model so far is saved
+            finish=lambda: self.calibrate(model, held_out),
         )
         return iter([stage])
 
@@ -126,6 +140,9 @@ class RewriterRecipe(Recipe):
                 pairs += unrelated(pairs, style, min(2 * len(same), MOST_UNRELATED), rng)
         pairs += _in_their_own_style(split.sentences, pairs, rng)
         return ExampleMaker(model, self.settings)(pairs, rng, self.check_only(split.pairs, targets))
+
+    def calibrate(self, model: RewriterForStyleTransfer, held_out: Sequence[Pair]) -> None:
+        calibrate(model, held_out)
 
     def check_only(self, pairs: Sequence[Pair], targets: Sequence[str]) -> list[Pair]:
         """More pairs, whose rewrites the decoder shouldn't learn."""
@@ -168,6 +185,17 @@ class RewriterRecipe(Recipe):
 
         return batch
 
+    def _note_words(self, config: RewriterConfig, style: str, pairs: Sequence[Pair]) -> None:
+        """The edits that a style's pairs make, and whether they are in English."""
+        known = KnownEdits(config.known_edits.get(style, ""))
+        known.learn((p.text.replace("’", "'"), p.rewrite.replace("’", "'")) for p in pairs)
+        config.known_edits[style] = known.stored()
+        if "foreign_styles" not in self.given:
+            foreign = set(config.foreign_styles) - {style}
+            if sum(is_foreign(pair.text) for pair in pairs) > FOREIGN_SHARE * len(pairs):
+                foreign.add(style)
+            config.foreign_styles = sorted(foreign)
+
     def _prepare(self, model: RewriterForStyleTransfer, pairs: Sequence[Pair]) -> Any:
         """Note what the pairs say of their styles, and return the adapters that will learn them."""
         config = model.config
@@ -176,6 +204,8 @@ class RewriterRecipe(Recipe):
         ):
             if name not in self.given:
                 setattr(config, name, sorted({*getattr(config, name), *found}))
+        for style in {pair.target_style for pair in pairs}:
+            self._note_words(config, style, [p for p in pairs if p.target_style == style])
         if self.settings.shared_adapters:
             if config.own_adapters:
                 raise InputError(

@@ -10,9 +10,8 @@ from ..reading import TrainingData
 from .rewriter import RewriterRecipe
 from .rewriter_settings import RewriterSettings
 
-# Having learnt mostly backwards, it copies too much of a real sentence. Its check doesn't see bad
-# grammar, so only a likely rewrite may pass. Tuned on the Yelp dev set.
-DECODING = {"copy_bonus": -0.6, "gate_threshold": 0.1, "least_score": -2.5, "repetition_cost": 2.0}
+# Having learnt mostly backwards, it copies too much of a real sentence. Tuned on the Yelp dev set.
+DECODING = {"copy_bonus": -0.6, "gate_threshold": 0.1}
 
 
 class UnpairedRecipe(RewriterRecipe):
@@ -22,6 +21,9 @@ class UnpairedRecipe(RewriterRecipe):
         writer, most = self.settings.writer, self.settings.pseudo_pairs
         pairs, minutes = pseudo_pairs(data, self.args, writer, most, job)
         return data._replace(pairs=pairs), minutes
+
+    def calibrate(self, model: Any, held_out: Sequence[Pair]) -> None:
+        """An RLM's rewrites are no right answers, so its styles keep the prior judge."""
 
     def check_only(self, pairs: Sequence[Pair], targets: Sequence[str]) -> list[Pair]:
         """A clumsy rewrite still shows which words of a real sentence have to change."""
