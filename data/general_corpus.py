@@ -1,6 +1,6 @@
 """Build the pairs on which `general` is trained, as one JSON Lines file. README.md has the format.
 
-python data/general_corpus.py OUTPUT.jsonl [--more FOLDER]
+python data/general_corpus.py DATA OUTPUT.jsonl [--round N]
 """
 
 import argparse
@@ -15,6 +15,8 @@ import real_pairs
 from rows import Row, check_only, lines, overlap, pair, rows, unchanged, words
 
 WRITTEN = Path(__file__).parent / "general"
+ROUNDS = Path(__file__).parent / "rounds"
+CASES = Path(__file__).parents[1] / "tests/cases"
 
 CHOICE = re.compile(r"\[([^\[\]|]*)\|([^\[\]|]*)\]")
 SWEAR_WORD = re.compile(r"\b(?:fuck|shit|bullshit|bitch|asshole|idiot|moron|stupid|bastard)\w*")
@@ -25,12 +27,14 @@ DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
 # Sentiment has most of the pairs, and would crowd the other styles out if all went both ways.
 ONE_WAY_SHARE = 0.3
 TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
+# Of the earlier pairs, the share that each round of training sees again.
+REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2}
 TIDY_UNCHANGED_SHARE = 0.15
 rng = random.Random(0)
 
 
-def sides(name: str) -> Iterator[tuple[str, str]]:
-    for line in lines(WRITTEN / name):
+def sides(name: str, folder: Path = WRITTEN) -> Iterator[tuple[str, str]]:
+    for line in filter(None, lines(folder / name)) if (folder / name).exists() else ():
         first, second = line.split(" => ") if " => " in line else (line, line)
         yield CHOICE.sub(r"\1", first), CHOICE.sub(r"\2", second)
 
@@ -155,7 +159,7 @@ def more(folder: Path) -> Iterator[Row]:
 
 def held_out(folder: Path) -> set[tuple[str, ...]]:
     """The words of every dev and test sentence: a written row may happen to repeat a short one."""
-    texts = []
+    texts = [row["text"] for path in CASES.glob("*.jsonl") for row in rows(path)]
     for path in [*folder.glob("*/*"), *folder.glob("real/*/*")]:
         if re.search(r"(?:^|\.)(?:dev|test)\.", path.name) or path.parent.name == "further":
             if path.suffix == ".txt":
@@ -174,20 +178,44 @@ def tidy_share(row: Row) -> float:
     return TIDY_SHARES[row["target_style"]] if changes else TIDY_UNCHANGED_SHARE
 
 
+def of_round(number: int, real: Path) -> Iterator[Row]:
+    """The pairs that were written for the faults of the round before."""
+    folder = ROUNDS / str(number)
+    for negative, positive in sides("sentiment.txt", folder):
+        yield pair(negative, "negative", positive, "positive")
+        yield pair(positive, "positive", negative, "negative")
+    for name, target in [("formality", "formal"), ("informality", "informal")]:
+        for text, rewrite in sides(f"{name}.txt", folder):
+            yield pair(text, None, rewrite, target)
+    for rude, civil in sides("civility.txt", folder):
+        yield pair(rude, "rude", civil, "civil")
+    for text, _ in sides("flagged.txt", folder):
+        yield check_only(text, "", "civil")
+    for text, _ in sides("harmless.txt", folder):
+        yield from unchanged(text, "civil")
+    if (folder / "rewrites.jsonl").exists():
+        yield from real_pairs.rewritten(real, folder / "rewrites.jsonl")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the data that isn't in this repository")
     parser.add_argument("output", type=Path)
-    parser.add_argument("--more", type=Path, help="the pairs that aren't in this repository")
+    parser.add_argument("--round", type=int, default=1, choices=REVIEWED_SHARES)
     args = parser.parse_args()
-    found = list(written())
-    if args.more:
-        barred = held_out(args.more)
-        tidy = [row for row in [*found, *more(args.more)] if rng.random() < tidy_share(row)]
-        found = [
-            row
-            for row in [*tidy, *real_pairs.everything(args.more / "real", rng)]
-            if barred.isdisjoint(tuple(words(t)) for t in [row["text"], *row["references"]])
-        ]
+    rng.seed(args.round - 1)
+    real = args.data / "real"
+    found = [row for row in [*written(), *more(args.data)] if rng.random() < tidy_share(row)]
+    found += real_pairs.everything(real, rng)
+    found += [row for number in range(2, args.round) for row in of_round(number, real)]
+    found = [row for row in found if rng.random() < REVIEWED_SHARES[args.round]]
+    found += of_round(args.round, real)
+    barred = held_out(args.data)
+    found = [
+        row
+        for row in found
+        if barred.isdisjoint(tuple(words(t)) for t in [row["text"], *row["references"]])
+    ]
     args.output.write_text("".join(f"{json.dumps(row)}\n" for row in found), "utf-8")
     kinds = Counter((row["target_style"], row["text"] != row["references"][0]) for row in found)
     for (style, changes), count in sorted(kinds.items()):

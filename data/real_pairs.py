@@ -1,12 +1,14 @@
 """Pairs whose inputs are sentences that people wrote."""
 
 import hashlib
+import json
 import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rows import Row, check_only, overlap, pair, rows, unchanged, words
+from by_hash import changed, digest
+from rows import Row, check_only, lines, overlap, pair, rows, unchanged, words
 
 # A rewrite that shares less with its input, or brings in more words, teaches the decoder to invent.
 LEAST_OVERLAP = {"formal": 0.5, "informal": 0.5, "civil": 0.55}
@@ -49,6 +51,15 @@ def flips_by_people(path: Path) -> Iterator[Row]:
             is_one_clause = not re.search(r"[,;:(\"<]|\b(?:and|but|\d+)\b", text + " " + rewrite)
             if is_one_clause and len(words(text)) <= 18 and 0.6 <= overlap(text, rewrite) < 1:
                 yield from taught(text, rewrite, row["target_style"])
+
+
+def rewritten(folder: Path, stored: Path) -> Iterator[Row]:
+    """Our own rewrites, with their sentences found again among the training messages."""
+    paths = [*folder.glob("*/train.jsonl"), folder / "reviews/people.opentable.jsonl"]
+    messages = [row["text"] for path in paths for row in rows(path)]
+    texts = {digest(text): text for message in messages for text in [message, *sentences(message)]}
+    for key, target, edits in map(json.loads, lines(stored)):
+        yield from taught(texts[key], "" if edits is None else changed(texts[key], edits), target)
 
 
 def everything(folder: Path, rng: random.Random) -> Iterator[Row]:
