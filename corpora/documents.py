@@ -114,7 +114,9 @@ def _piece(start: int, lines: list[str], blanks: list[str]) -> _Piece:
 
 
 def _texts(pieces: Iterable[_Piece]) -> Iterator[Text]:
-    return (Text(f"line {piece.line}", piece.text) for piece in pieces if piece.text)
+    return (
+        Text(f"line {piece.line}", piece.text, line=piece.line) for piece in pieces if piece.text
+    )
 
 
 def _split_front_matter(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:

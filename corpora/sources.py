@@ -12,6 +12,8 @@ class Text(NamedTuple):
     """None where a cell is missing or holds something else, such as a number."""
     target: str | None = None
     """The style that its row asks for."""
+    line: int | None = None
+    """In a document, the number of the line on which it starts."""
 
 
 Rewriter = Callable[[Iterator[Text]], Iterator[Result]]

@@ -1,5 +1,6 @@
 """A table's column as texts to rewrite, and the results as new columns."""
 
+import json
 from collections.abc import Iterator
 from itertools import count
 from typing import IO
@@ -51,6 +52,7 @@ class TableSource:
         kinds: dict[str, type] = {"": str, "_status": str, "_score": float}
         if self._alternatives:
             kinds["_alternatives"] = list
+        kinds["_findings"] = str
         taken = set(map(fold, self._table.names))
         stems = ("rewrite" if number == 1 else f"rewrite{number}" for number in count(1))
         choices = ({stem + ending: kind for ending, kind in kinds.items()} for stem in stems)
@@ -62,4 +64,6 @@ class TableSource:
         if self._alternatives:
             others = [other["generated_text"] for other in result.get("alternatives", [])]
             cells.append(None if result["status"] is None else others)
-        return cells
+        # As JSON, which every format can hold, and which no spreadsheet takes for a formula.
+        findings = json.dumps(result["findings"], ensure_ascii=False)
+        return [*cells, None if result["status"] is None else findings]

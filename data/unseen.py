@@ -1,4 +1,4 @@
-"""Messages that `general` is neither trained nor tested on. Its judge and gates are fitted on them."""
+"""The messages on which `general`'s judge and gates are fitted: neither trained nor tested on."""
 
 import hashlib
 import random

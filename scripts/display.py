@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-from ..corpora.sources import Result
+from ..corpora.sources import Result, Text
 
 Change = Literal["removed", "added"] | None
 
@@ -16,6 +16,8 @@ Change = Literal["removed", "added"] | None
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)"
 )
+_LINE_END = re.compile(r"\r\n?|\n")
+MOST_SHOWN = 1000
 _MARKS = {"removed": ("[-", "-]", 31), "added": ("{+", "+}", 32)}
 
 
@@ -39,13 +41,38 @@ def diff(result: Result) -> str:
     )
     parts = []
     for text, change in changes(result):
-        part = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+        part = _escaped(text)
         if part and change:
             before, after, code = _MARKS[change]
             part = f"{before}{part}{after}"
             part = f"\x1b[{code}m{part}\x1b[0m" if colour else part
         parts.append(part)
     return "".join(parts)
+
+
+def _escaped(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def failures(text: Text, result: Result) -> Iterator[str]:
+    """For each failed sentence: where it is, why it failed, and its suggestion."""
+    typed, line, position = text.text or "", text.line, 0
+    for finding in result["findings"]:
+        if line is not None:
+            line += len(_LINE_END.findall(typed, position, finding["start"]))
+            position = finding["start"]
+        if finding["status"] == "failed":
+            place = text.place if line is None else f"line {line}"
+            sentence = _on_one_line(typed[finding["start"] : finding["end"]])
+            offer = (
+                finding["suggestion"] and f"\n  suggestion: {_on_one_line(finding['suggestion'])}"
+            )
+            yield f"{place}: failed ({finding['reason']}): {sentence}{offer or ''}"
+
+
+def _on_one_line(sentence: str) -> str:
+    line = " ".join(sentence.split())
+    return _escaped(line if len(line) <= MOST_SHOWN else f"{line[:MOST_SHOWN]}…")
 
 
 def json_line(result: Result) -> bytes:

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from ..corpora.sources import Text
 from ..pretrained import DEFAULT_MODEL
 from ..text.errors import InputError
 from . import display
@@ -70,6 +71,8 @@ def _transfer_text(args: argparse.Namespace) -> Counter[str | None]:
         for version in display.versions(result):
             display.show(display.diff(version) if args.diff else version["generated_text"])
     sys.stdout.flush()
+    for failure in display.failures(Text("", args.text, line=1), result):
+        (display.show if args.diff else display.report)(failure)
     return Counter([result["status"]])
 
 

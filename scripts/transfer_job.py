@@ -66,6 +66,9 @@ class _Job:
                         for one in display.versions(result):
                             if one["edits"]:
                                 display.show(f"{text.place}: {display.diff(one)}")
+                    for failure in display.failures(text, result):
+                        with bar.external_write_mode():
+                            (display.show if args.diff else display.report)(failure)
                     yield result
 
             if args.json:

@@ -59,6 +59,30 @@ def test_statuses(own):
     assert (allowed["edits"], allowed["status"]) == ([], "unchanged")
 
 
+def test_each_sentence_that_needs_a_change_has_a_finding(own):
+    text = "The soup was awful. The staff was great. The room was bad."
+    result = own(text, protect="bad", **POSITIVE)
+    first, second = result["findings"]
+    assert (first["start"], first["end"], first["status"]) == (0, 19, "rewritten")
+    assert first["reason"] is None and first["confidence"] >= 0.5
+    assert result["generated_text"] == first["suggestion"] + text[19:]
+    assert (text[second["start"] : second["end"]], second["status"]) == (text[41:], "failed")
+    assert second["reason"] in ("style", "meaning") and result["status"] == "failed"
+    assert own(text, protect="bad", min_confidence=0, **POSITIVE)["findings"] == [first, second]
+    assert set(first) == set(restyle.result_features()["findings"].feature)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("Die Suppe war awful und das Brot ist alt.", "language"), ("awful" + "." * 20_000, "length")],
+    ids=["language", "length"],
+)
+def test_what_it_cannot_read_stays_as_typed_and_fails(own, text, reason):
+    result = own(text, min_confidence=0, **POSITIVE)
+    assert (result["generated_text"], result["status"]) == (text, "failed")
+    assert [(f["reason"], f["suggestion"]) for f in result["findings"]] == [(reason, None)]
+
+
 def test_results_do_not_depend_on_the_batch(own):
     texts = [text for text, _ in toy_pairs.pairs()[::9]] + TEXTS
     alone = own(texts, batch_size=1, **POSITIVE)
