@@ -1,71 +1,86 @@
-"""Following, line by line, whether a document is inside a block that must not be cut."""
+"""Cutting a stream of lines where the pipeline reads the pieces just as it would read the whole."""
 
-import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from ..text.markdown import FENCE, TEMPLATE_TAGS
+from ..text.layout import Line, lay_out
+from ..text.protection import LONGEST_TAG, protect_text
 
-# These follow the pipeline's rules for what is code, and a test holds the two together.
-_CODE_SPAN = re.compile(r"`[^`]*`")
-_HTML = re.compile(r"<!--|<!\[CDATA\[|<(code|pre|script|style|kbd|samp|tt)(?=[\s>])", re.IGNORECASE)
-_TAG = re.compile("|".join([r"<[A-Za-z][\w:.-]*+(?=\s)", *map(re.escape, TEMPLATE_TAGS)]))
-# What is still open after this many lines was no tag, but a sign such as that in "a <b".
-_MOST_LINES_IN_A_TAG = 200
+_WINDOW = 50_000
+# What a line is may depend on this much of what follows it.
+_LOOK_AHEAD = 2 * LONGEST_TAG
+# A list, a table or an indented book is cut between any of its lines once it is this long.
+_LONG = 20_000
 
 
-class OpenBlocks:
-    """True while a code fence, an HTML comment, an HTML element of code or a tag is open.
+class Block(NamedTuple):
+    text: str
+    """Whole lines, with the blank ones that follow them."""
+    is_read: bool = True
+    """False for a forwarded message, whose pieces wouldn't show that they belong to one."""
+    is_open: bool = False
+    """Whether it is code or HTML that runs on to the end of the stream, or over the limit."""
 
-    All kinds are followed at once, since keeping too much together does no harm.
+
+def cut_into_blocks(lines: Iterable[str], by_paragraph: bool, limit: int) -> Iterator[Block]:
+    """Blocks that join to the whole. Each is as small as it can be, or else a paragraph.
+
+    It stops at an open block of over `limit` characters, so that memory stays bounded.
     """
+    lines, held = iter(lines), ""
+    while True:
+        # Doubling keeps the time linear where a block is longer than the window.
+        more, is_last = _take(lines, max(_WINDOW, len(held)))
+        held += more
+        layout = lay_out(held)
+        forwarded = next((line.start for line in layout if line.role == "forwarded"), None)
+        settled = len(held) if is_last or forwarded is not None else len(held) - _LOOK_AHEAD
+        start = 0
+        for cut in _cuts(held, layout, by_paragraph):
+            if cut > settled:
+                break
+            yield Block(held[start:cut])
+            start = cut
+        if forwarded is not None:
+            yield Block(held[start:forwarded])
+            yield Block(held[forwarded:], is_read=False)
+            yield from (Block(line, is_read=False) for line in lines)
+            return
+        held = held[start:]
+        if is_last or len(held.rstrip()) > limit + _LOOK_AHEAD + _WINDOW:
+            yield Block(held, is_open=not is_last or _swallows_what_follows(held))
+            return
 
-    def __init__(self) -> None:
-        self._fence = self._tag_end = ""
-        self._html_end: re.Pattern[str] | None = None
-        self._lines_in_tag = 0
 
-    def __bool__(self) -> bool:
-        return self.in_code or bool(self._tag_end)
+def _take(lines: Iterator[str], size: int) -> tuple[str, bool]:
+    """Lines of at least `size` characters in all, and whether the stream ended first."""
+    taken = []
+    for line in lines:
+        taken.append(line)
+        if (size := size - len(line)) <= 0:
+            return "".join(taken), False
+    return "".join(taken), True
 
-    @property
-    def in_code(self) -> bool:
-        return bool(self._fence or self._html_end)
 
-    def feed(self, line: str) -> None:
-        self._follow_html(line, can_open=not self._fence)
-        self._follow_tags("" if self._fence else line)
-        if match := FENCE.match(line):
-            if not self._fence:
-                self._fence = match[1]
-            elif match[1].startswith(self._fence) and not match[2].strip():
-                self._fence = ""
+def _cuts(text: str, layout: list[Line], by_paragraph: bool) -> Iterator[int]:
+    locked = protect_text(text, lines=layout).locked
+    last, above, after_blank = 0, None, False
+    for line in layout:
+        if line.role == "forwarded":
+            return
+        if not text[line.start : line.end].strip():
+            after_blank = True
+            continue
+        # A line end that is locked lies inside a tag, a code span or an ICU message.
+        if line.start and not locked[line.start - 1]:
+            is_wanted = line.stands_alone and (after_blank or not by_paragraph)
+            is_long = (
+                line.start - last > _LONG and line.role != "code" and not (above and above.wraps)
+            )
+            if is_wanted or is_long:
+                yield (last := line.start)
+        above, after_blank = line, False
 
-    def _follow_html(self, line: str, *, can_open: bool) -> None:
-        prose = _CODE_SPAN.sub(lambda span: " " * len(span[0]), line)
-        position = 0
-        while True:
-            if self._html_end:
-                if not (match := self._html_end.search(line, position)):
-                    return
-                self._html_end = None
-            elif can_open and (match := _HTML.search(prose, position)):
-                end = f"</{match[1]}" if match[1] else "-->" if match[0] == "<!--" else r"\]\]>"
-                self._html_end = re.compile(end, re.IGNORECASE)
-            else:
-                return
-            position = match.end()
 
-    def _follow_tags(self, line: str) -> None:
-        position = 0
-        while True:
-            if self._tag_end:
-                if (position := line.find(self._tag_end, position)) < 0:
-                    break
-                self._tag_end = ""
-            elif match := _TAG.search(line, position):
-                self._tag_end, self._lines_in_tag = TEMPLATE_TAGS.get(match[0], ">"), 0
-                position = match.end()
-            else:
-                return
-        self._lines_in_tag += 1
-        if self._lines_in_tag > _MOST_LINES_IN_A_TAG or (self._tag_end == ">" and line.isspace()):
-            self._tag_end = ""
+def _swallows_what_follows(text: str) -> bool:
+    return bool(protect_text(f"{text}\n\nand").locked[-1])

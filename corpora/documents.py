@@ -7,7 +7,7 @@ from typing import IO, Literal, NamedTuple
 
 from ..text.errors import InputError
 from ..text.markdown import defined_labels, shortcut_links
-from .blocks import OpenBlocks
+from .blocks import Block, cut_into_blocks
 from .sources import Rewriter, Text
 from .text_files import TextFile, TextReader, write_like
 
@@ -22,8 +22,7 @@ DOCUMENT_FORMATS = {
 
 Unit = Literal["line", "text", "markdown"]
 
-# A list or table with no blank line in it is cut between its lines once it is this long.
-_PARAGRAPH_CHARACTERS = 20_000
+_LINE_END = re.compile(r"\r\n?|\n")
 _FRONT_MATTER_LINES = 1_000
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 _SETTING = re.compile(r"""(?:[\w.$-]+(?: [\w-]+){0,2}|"[^"]*"|'[^']*') *[:=]|\[.*\]\s*$|\{""")
@@ -32,12 +31,12 @@ _SETTING = re.compile(r"""(?:[\w.$-]+(?: [\w-]+){0,2}|"[^"]*"|'[^']*') *[:=]|\[.
 class _Piece(NamedTuple):
     line: int
     text: str
-    tail: str  # What is copied after the text: its line end and blank lines, or front matter.
+    tail: str  # What is copied after the text: line ends, front matter, a forwarded message.
 
 
 class Document:
-    """With the unit "line", every line is a text. "text" keeps blocks of code whole too, and
-    "markdown" also paragraphs, since a code span or a link can run over their lines.
+    """With the unit "line", every line is a text. "text" keeps together the lines that are read
+    together, such as a wrapped sentence or a block of code, and "markdown" whole paragraphs.
     """
 
     def __init__(self, lines: TextFile | TextReader, name: str, unit: Unit, limit: int) -> None:
@@ -66,51 +65,38 @@ class Document:
 
     def _pieces(self) -> Iterator[_Piece]:
         lines: Iterator[str] = iter(self._lines)
-        blanks: list[str] = []
+        front: list[str] = []
         if self._unit == "markdown":
-            blanks, lines = _split_front_matter(lines)
-        held: list[str] = []
-        start = size = 0
-        blocks = OpenBlocks()
-        for number, line in enumerate(lines, len(blanks) + 1):
-            if not line.strip() and not blocks:
-                blanks.append(line)
-                continue
-            if not held or not (blocks or self._continues(line, size, after_blank=bool(blanks))):
-                yield _piece(start, held, blanks)
-                held, blanks, start, size = [], [], number, 0
-            held += [*blanks, line]
-            size += sum(map(len, blanks)) + len(line)
-            blanks = []
-            if size - len(line) + len(line.rstrip("\r\n")) > self._limit:
+            front, lines = _split_front_matter(lines)
+        yield _Piece(1, "", "".join(front))
+        number = len(front) + 1
+        if self._unit == "line":
+            blocks: Iterable[Block] = map(Block, lines)
+        else:
+            blocks = cut_into_blocks(lines, self._unit == "markdown", self._limit)
+        for block in blocks:
+            piece = _piece(number, block)
+            if len(block.text if block.is_open else piece.text) > self._limit:
                 raise InputError(
-                    f"{self._name}, line {start} starts a block that is over the limit of "
+                    f"{self._name}, line {number} starts a block that is over the limit of "
                     f"{self._limit:,} characters for one text; close its code fence or HTML tag, "
                     "or break up its indented lines"
                 )
-            if self._unit != "line":
-                blocks.feed(line)
-        if blocks.in_code and number > start:
-            self.notes = [
-                f"A code fence or HTML block at or after line {start} is never closed, so "
-                "everything from there on was one text."
-            ]
-        yield _piece(start, held, blanks)
-
-    def _continues(self, line: str, size: int, *, after_blank: bool) -> bool:
-        """Whether an indented line is code depends on what precedes it, so it stays with that."""
-        long = size > _PARAGRAPH_CHARACTERS
-        if long and line.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
-            return False  # Prose, such as a book that indents every paragraph.
-        if self._unit == "markdown":
-            return line.startswith((" ", "\t")) or not (after_blank or long)
-        return self._unit == "text" and line[:4].expandtabs(4).startswith("    ")
+            if block.is_open and _LINE_END.search(piece.text):
+                self.notes = [
+                    f"A code fence or HTML block at or after line {number} is never closed, so "
+                    "everything from there on was one text."
+                ]
+            yield piece
+            number += len(_LINE_END.findall(block.text))
 
 
-def _piece(start: int, lines: list[str], blanks: list[str]) -> _Piece:
-    whole = "".join(lines)
-    text = whole.rstrip("\r\n")
-    return _Piece(start, text, whole[len(text) :] + "".join(blanks))
+def _piece(number: int, block: Block) -> _Piece:
+    end = len(block.text.rstrip()) if block.is_read else 0
+    if end:
+        line_end = _LINE_END.search(block.text, end)
+        end = line_end.start() if line_end else len(block.text)
+    return _Piece(number, block.text[:end], block.text[end:])
 
 
 def _texts(pieces: Iterable[_Piece]) -> Iterator[Text]:

@@ -8,6 +8,7 @@ import regex
 from tokenizers import Encoding, Tokenizer
 
 from ..text.edits import Edit
+from ..text.protection import READABLE
 from ..text.sentences import Sentence
 from ..text.words import CLITIC, composed
 
@@ -18,6 +19,8 @@ MOST_TOKENS_IN_A_WORD = 12
 _PIECE = regex.compile(r"\s+|[\w\p{Cf}]+|\X")
 _TOKENISED_GAP = regex.compile(rf" (?=[.,;:!?%)]+(?:\s|$)|{CLITIC}\b)")
 _LATIN = regex.compile(r"\p{Latin}").search
+# No tokenizer takes half of an emoji, which is what text that was cut short may end in.
+_SURROGATE = regex.compile(r"\p{Cs}").search
 _INVISIBLE = regex.compile(r"\p{Cf}|(?!\s)\p{Cc}")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 # Cyrillic and Greek letters that pass for Latin ones.
@@ -31,16 +34,19 @@ class View(NamedTuple):
     """For each character of `text`, the range of the sentence for which it stands."""
     hidden: frozenset[int]
     """The places of the stand-ins."""
+    fixed: frozenset[int] = frozenset()
+    """The places of terms, such as acronyms, which are read as typed but can't be edited."""
 
     @property
     def has_words(self) -> bool:
         return any(c.isalpha() and i not in self.hidden for i, c in enumerate(self.text))
 
     def restore(self, edits: Sequence[Edit], match_case: bool) -> list[Edit] | None:
-        """Edits of `text` as edits of the sentence. None if one touches a stand-in."""
+        """Edits of `text` as edits of the sentence. None if one touches a stand-in or a term."""
         typed, restored = self.sentence.text, []
         for edit in edits:
-            if self.hidden.intersection(range(edit["start"], edit["end"])):
+            places = range(edit["start"], edit["end"])
+            if self.hidden.intersection(places) or self._loses_term(edit):
                 return None
             if edit["before"]:
                 start, end = self.origins[edit["start"]][0], self.origins[edit["end"] - 1][1]
@@ -52,6 +58,12 @@ class View(NamedTuple):
             if after != typed[start:end]:
                 restored.append(Edit(start=start, end=end, before=typed[start:end], after=after))
         return restored
+
+    def _loses_term(self, edit: Edit) -> bool:
+        """An edit may span a term that it writes again, as "PR's" to "PR is" does."""
+        places = range(edit["start"], edit["end"])
+        terms = "".join(self.text[at] if at in self.fixed else " " for at in places).split()
+        return not all(term in edit["after"] for term in terms)
 
 
 def _is_title(text: str) -> bool:
@@ -98,17 +110,19 @@ class Reader:
         return {token for form in forms for token in self.pieces(form)}
 
     def view(self, sentence: Sentence, as_typed: bool, shown: Collection[str] = ()) -> View:
-        """Protected spans become stand-ins, but for the kinds in `shown`, and markup is left out.
+        """Protected spans become stand-ins, but for readable ones and the kinds in `shown`.
 
-        Unless `as_typed`, shouting and the gaps of tokenised text are evened out too.
+        Markup is left out. Unless `as_typed`, shouting and the gaps of tokenised text are evened
+        out too.
         """
         text = sentence.text
         gaps = set() if as_typed else {match.start() for match in _TOKENISED_GAP.finditer(text)}
         shouted, title = text.isupper(), _is_title(text)
         characters: list[str] = []
         origins: list[tuple[int, int]] = []
-        hidden = set()
-        for start, end, is_hidden in _parts(sentence, shown):
+        hidden, fixed = set(), set[int]()
+        terms = {at for s in sentence.protected if s.kind == "term" for at in range(s.start, s.end)}
+        for start, end, is_hidden in _parts(sentence, (*shown, *READABLE)):
             piece = "" if is_hidden else _normalised(text[start:end])
             if piece.isspace():
                 if start in gaps or not characters or characters[-1] == " ":
@@ -120,6 +134,8 @@ class Reader:
                     continue
                 hidden.add(len(characters))
                 piece = STAND_IN
+            elif start in terms:
+                fixed.update(range(len(characters), len(characters) + len(piece)))
             elif not as_typed and piece.isalpha() and piece[0].isupper() and piece != "I":
                 is_loud = title or (piece.isupper() and len(piece) > 2)
                 if shouted or (is_loud and 0 < len(self.pieces(piece.lower())) <= 2 - title):
@@ -127,7 +143,7 @@ class Reader:
             characters += piece
             origins += [(start, end)] * len(piece)
         read = "".join(characters).rstrip()
-        return View(sentence, read, origins[: len(read)], frozenset(hidden))
+        return View(sentence, read, origins[: len(read)], frozenset(hidden), frozenset(fixed))
 
     def _pieces(self, word: str) -> tuple[int, ...]:
         """Empty if the tokenizer would lose a part of the word."""
@@ -135,7 +151,7 @@ class Reader:
         return tuple(ids) if self.decode(ids) == word else ()
 
     def _is_legible(self, word: str) -> bool:
-        if "_" in word or len(word) > 60:
+        if "_" in word or len(word) > 60 or _SURROGATE(word):
             return False
         count = len(self.pieces(word))
         # A script that is spelled out in bytes wouldn't be copied reliably.

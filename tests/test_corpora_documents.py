@@ -58,10 +58,10 @@ def test_blocks_stay_whole_and_end(unit, block):
 
 
 def test_units():
-    text = "a\nb\n\n    c\n"
-    assert pieces(text, "line") == ["a", "b", "    c"]
-    assert pieces(text, "text") == ["a", "b\n\n    c"]
-    assert pieces(text, "markdown") == ["a\nb\n\n    c"]
+    text = "x\ny\n\n    z\n"
+    assert pieces(text, "line") == ["x", "y", "    z"]
+    assert pieces(text, "text") == ["x", "y\n\n    z"]
+    assert pieces(text, "markdown") == ["x\ny\n\n    z"]
 
 
 def test_front_matter_is_not_prose():
@@ -72,8 +72,8 @@ def test_front_matter_is_not_prose():
 
 @pytest.mark.parametrize("line", ["- an item\n", "\tAn indented paragraph.\n"])
 def test_prose_longer_than_the_limit_streams(line):
-    text = line * 20_000
-    assert "\n".join(pieces(text, "markdown")) + "\n" == text
+    text = line * (80_000 // len(line))
+    assert "\n".join(pieces(text, "markdown", limit=30_000)) + "\n" == text
 
 
 LINES = ["bad", "", "", "# bad", "    bad", "\tbad(x)", "`bad`", "- bad"]

@@ -2,8 +2,9 @@
 
 import regex
 
-from .protection import Span
-from .sentences import Sentence, as_sentence
+from .protection import Span, syntax_spans
+from .sentences import Sentence
+from .units import quantities
 from .words import LETTER
 
 # Digits in a word ("b4", "1diot") are spelling, unless all that follows is a unit ("5pm", "2nd").
@@ -32,14 +33,14 @@ def changes_negation(before: str, after: str) -> bool:
 
 
 def keeps_protected(sentence: Sentence, new_text: str, may_change_units: bool = False) -> bool:
-    """Whether no protected span or number is lost, repeated, altered or invented."""
+    """Whether no protected span or number is lost, repeated, altered or invented.
+
+    A unit may be spelled out ("2 hrs", "2 hours"), and with `may_change_units` become another.
+    """
     text = sentence.text
     return new_text == text or (
-        all(
-            _keeps_span(text, new_text, span)
-            for span in sentence.protected
-            if not (may_change_units and span.kind == "unit")
-        )
+        all(_keeps_span(text, new_text, span) for span in sentence.protected if span.kind != "unit")
+        and (may_change_units or quantities(text) == quantities(new_text))
         and _markup_and_atoms(text) == _markup_and_atoms(new_text)
         and sorted(_NUMBER.findall(text)) == sorted(_NUMBER.findall(new_text))
     )
@@ -53,7 +54,9 @@ def _keeps_span(text: str, new_text: str, span: Span) -> bool:
     if span.partial and not (new_text.endswith if span.start else new_text.startswith)(part):
         return False
     joins = _joins(text, span.start, span.end)
-    return _count(text, part, joins) == _count(new_text, part, joins)
+    before, after = _count(text, part, joins), _count(new_text, part, joins)
+    # A rewrite may put "usb" right in a sentence that already has "USB".
+    return before <= after if span.kind == "term" else before == after
 
 
 def _joins(text: str, start: int, end: int) -> tuple[bool, ...]:
@@ -74,7 +77,7 @@ def _count(text: str, part: str, joins: tuple[bool, ...]) -> int:
 
 def _markup_and_atoms(text: str) -> tuple[list[str], list[str]]:
     """Atoms may change places, but tags and emphasis marks have to stay in order."""
-    spans = as_sentence(text).protected
+    spans = syntax_spans(text)
     markup, atoms = (
         [text[s.start : s.end] for s in spans if s.kind == k] for k in ("markup", "atom")
     )

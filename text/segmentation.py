@@ -1,8 +1,8 @@
 """Splitting a text's words into sentences, lazily and with none left out."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from .abbreviations import stop_abbreviates
 from .words import CLAUSE_MARKS, Word, is_punctuation
 
 MAX_WORDS = 48
@@ -11,7 +11,6 @@ _LINE_BREAKS = frozenset("\n\r\v\f\x85\u2028\u2029")
 _ENDS = frozenset(".!?…؟।")
 _UNSPACED_ENDS = frozenset("。！？")
 _CLOSERS = frozenset("\"'”’»)]」』")
-_ABBREVIATION = re.compile(r"[^\W\d]|mrs?|ms|dr|prof|st|mt|ft|jr|sr|vs|approx|inc|ltd|ave|blvd")
 
 
 def _ends_sentence(view: str, words: list[Word], following: Word) -> bool:
@@ -31,7 +30,8 @@ def _ends_sentence(view: str, words: list[Word], following: Word) -> bool:
     if mark.key != "." and mark.key[0] in ".…":
         return view[following.start].isupper()
     if mark.key == "." and words[last - 1].end == mark.start:
-        return not _ABBREVIATION.fullmatch(words[last - 1].key.lower())
+        before = view[max(0, mark.start - 20) : mark.start]
+        return not stop_abbreviates(before, view[following.start : following.end])
     return True
 
 

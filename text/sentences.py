@@ -1,18 +1,29 @@
 """The one path from a text to the sentences that a model reads, in training as in use."""
 
-from collections.abc import Collection, Iterator, Sequence
+import itertools
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import regex
 
 from .edits import Edit, apply_edits
-from .protection import Protect, Protection, Span, protect_text
+from .languages import foreign_among
+from .layout import Line, lay_out
+from .protection import READABLE, Protect, Protection, Span, protect_text
 from .segmentation import MAX_WORDS, split_sentences
-from .words import find_words, is_punctuation
+from .words import Word, find_words, is_punctuation
 
 CLAUSE_WORDS = ("and", "but")
 NEARBY = 200
+# Together these bound a sentence's tokens. Ordinary prose is parted well before either.
+MAX_SENTENCE_CHARACTERS = 500
+MAX_SENTENCE_PIECES = 120
+# A longer paragraph is told from English in batches, so that reading stays lazy.
+_MOST_NEIGHBOURS = 50
 
+_PIECE = regex.compile(r"\p{L}++|\d{1,3}|\S")
+_IN_HTML_LABEL = regex.compile(r"(?<=<(?:h[1-6]|t[dh]|title|dt)(?: [^<>]{0,200})?> ?)", regex.I)
 _TRAILER = regex.compile(r"(?:[^\p{L}\r\n]|(?<=[:;=]-?)[DP]){0,12}")
 
 
@@ -71,16 +82,47 @@ def read_sentences(
     clause_words: Collection[str] = CLAUSE_WORDS,
     max_words: int = MAX_WORDS,
 ) -> Iterator[Sentence]:
-    """A text's sentences in order, lazily. Only space, markup and stray marks lie between them.
+    """A text's sentences in order, lazily. Between them lies all that isn't the author's prose.
 
     Without `split`, or with `raw`, the text isn't parted at the ends of sentences. With `raw`,
     nothing is protected. A sentence of over `max_words` words and marks always comes in parts.
     """
-    protection = Protection.none(text) if raw else protect_text(text, protect, allow)
-    view, end = protection.view, 0
+    if raw:
+        lines, protection = [Line(0, len(text), "prose", False, True)], Protection.none(text)
+    else:
+        lines = lay_out(text)
+        protection = protect_text(text, protect, allow, lines)
+    view = protection.view
     runs = split_sentences(
         view, find_words(view), frozenset(clause_words), split and not raw, max_words
     )
+    # A document may be cut between any two passages, so nothing is learned from beyond one.
+    starts = [0, *(line.end for line in lines if not line.wraps)]
+    fragments = {line.start for line in lines if line.role == "fragment"}
+    sentences = _sentences(text, protection, runs, raw)
+    for number, group in itertools.groupby(sentences, lambda s: bisect_right(starts, s.start)):
+        first, last = starts[number - 1 : number + 1]
+        while batch := list(itertools.islice(group, _MOST_NEIGHBOURS)):
+            verdicts = foreign_among(["" if raw else _own_words(one) for one in batch])
+            for one, is_foreign in zip(batch, verdicts, strict=True):
+                end = one.start + len(one.text)
+                nearby = text[max(first, one.start - NEARBY) : max(end, min(last, end + NEARBY))]
+                in_html_label = not raw and bool(_IN_HTML_LABEL.match(text, one.start))
+                yield one._replace(
+                    curly="’" in nearby and nearby.count("’") >= nearby.count("'"),
+                    fragment=first in fragments or in_html_label,
+                    unreadable="length"
+                    if _is_too_long(one)
+                    else "language"
+                    if is_foreign
+                    else None,
+                )
+
+
+def _sentences(
+    text: str, protection: Protection, runs: Iterable[tuple[list[Word], bool]], raw: bool
+) -> Iterator[Sentence]:
+    end = 0
     for words, opens in runs:
         if not raw and all(is_punctuation(word.key) for word in words):
             continue
@@ -89,22 +131,45 @@ def read_sentences(
             start -= 1
         while end < len(text) and protection.is_inline_markup(end):
             end += 1
-        nearby = text[max(0, words[0].start - NEARBY) : words[-1].end + NEARBY]
         yield Sentence(
             text[start:end],
             start,
             protection.spans(start, end),
-            view[start:end],
+            protection.view[start:end],
             opens,
             (bool(text[max(0, start - 1) : start].strip()), bool(text[end : end + 1].strip())),
-            "’" in nearby and nearby.count("’") >= nearby.count("'"),
             trailer=_TRAILER.findall(text, end, end + 12)[0].rstrip(),
         )
+
+
+def _own_words(sentence: Sentence, shown: Collection[str] = ()) -> str:
+    """A sentence without its protected spans, but for the kinds in `shown`."""
+    hidden = [span[:2] for span in sentence.protected if span.kind not in shown]
+    edges = [0, *itertools.chain(*hidden), len(sentence.text)]
+    return " ".join(sentence.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _is_too_long(sentence: Sentence) -> bool:
+    if len(sentence.text) <= MAX_SENTENCE_PIECES:
+        return False
+    read = " ".join(_own_words(sentence, (*READABLE, "protect")).split())
+    stand_ins = sum(span.kind not in (*READABLE, "markup") for span in sentence.protected)
+    return (
+        len(read) > MAX_SENTENCE_CHARACTERS
+        or len(_PIECE.findall(read)) + stand_ins > MAX_SENTENCE_PIECES
+    )
 
 
 def as_sentence(
     text: str, protect: Sequence[Protect] = (), allow: Sequence[Protect] = (), raw: bool = False
 ) -> Sentence:
     """All of a text as one sentence, whatever it holds: a rewrite, or one side of a pair."""
-    protection = Protection.none(text) if raw else protect_text(text, protect, allow)
+    if raw:
+        protection = Protection.none(text)
+    else:
+        lines = [
+            line if line.role == "code" else line._replace(role="prose", wraps=True)
+            for line in lay_out(text)
+        ]
+        protection = protect_text(text, protect, allow, lines)
     return Sentence(text, 0, protection.spans(0, len(text)), protection.view, curly="’" in text)
