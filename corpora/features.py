@@ -6,14 +6,14 @@ if TYPE_CHECKING:
     from datasets import Features
 
 
-def result_features(alternatives: bool = False) -> "Features":
+def result_features(alternatives: bool = False, several_styles: bool = False) -> "Features":
     """The `Features` of a result, for `Dataset.map`, which can't infer them from empty `edits`."""
     from datasets import Features, List, Value
 
     text, offset = Value("string"), Value("int64")
     result = {
         "generated_text": text,
-        "target_style": text,
+        "target_style": List(text) if several_styles else text,
         "status": text,
         "style_score": Value("float64"),
         "edits": List({"start": offset, "end": offset, "before": text, "after": text}),
@@ -26,6 +26,7 @@ def result_features(alternatives: bool = False) -> "Features":
                 "reason": text,
                 "suggestion": text,
             }
+            | ({"target_style": text} if several_styles else {})
         ),
     }
     return Features(result | {"alternatives": List(result)} if alternatives else result)

@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,6 +11,7 @@ import regex
 from ..core.modeling_base import StyleTransferModel
 from ..core.rewrites import DecodingOptions
 from ..text.errors import InputError
+from .style_chains import checked_styles
 
 LIMITS = {"num_alternatives": 100, "num_candidates": 100}
 
@@ -19,7 +20,7 @@ LIMITS = {"num_alternatives": 100, "num_candidates": 100}
 class CallOptions:
     """docs/pipeline.md describes each."""
 
-    target_style: str | None = None
+    target_style: str | Sequence[str] | None = None
     decoding: str | None = None
     num_candidates: int | None = None
     strength: float = 0.5
@@ -41,7 +42,7 @@ class CallOptions:
         values.setdefault("raw", model.config.raw_by_default)
         options = cls(**values)
         if options.target_style is not None:
-            model.config.target_index(options.target_style)
+            checked_styles(model.config, options.target_style)
         for name in ("num_candidates", "num_alternatives", "batch_size"):
             value = values.get(name, 1)
             if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < 1:

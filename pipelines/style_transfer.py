@@ -17,6 +17,7 @@ from .call_options import CallOptions
 from .deciding import Outcome
 from .results import TextResult
 from .rewriting import rewrite
+from .style_chains import apply_later_styles, checked_styles
 
 MAX_CHARACTERS = 2_000_000
 # Sentences are sorted by length within this many batches, across the texts that they came from.
@@ -86,18 +87,23 @@ class TextStyleTransferPipeline(Pipeline):
         return list(results) if is_array or isinstance(inputs, list | tuple) else results
 
     def _stream(self, items: Iterable[Any], options: CallOptions) -> Iterator[dict[str, Any]]:
+        for document in self._rewritten(items, options):
+            yield self.postprocess(document, options)
+
+    def _rewritten(self, items: Iterable[Any], options: CallOptions) -> Iterator[TextResult]:
         """Decode a window of sentences at a time, so that memory doesn't grow with the input."""
         size = BATCHES_READ_AHEAD * options.batch_size
         window: list[tuple[TextResult, Request]] = []
         read: deque[TextResult] = deque()
 
-        def flush() -> Iterator[dict[str, Any]]:
+        def flush() -> Iterator[TextResult]:
             outcomes = self._forward([request for _, request in window], options)
             for (document, request), found in zip(window, outcomes, strict=True):
                 document.add(found, request.sentence)
             window.clear()
+            apply_later_styles(read, lambda drafts: self._rewritten(drafts, options))
             while read:
-                yield self.postprocess(read.popleft(), options)
+                yield read.popleft()
 
         for item in items:
             document, requests = self.preprocess(item, options)
@@ -121,7 +127,10 @@ class TextStyleTransferPipeline(Pipeline):
             style = style if _is_missing(item.get("target_style")) else item["target_style"]
         versions = options.num_alternatives or 1
         if _is_missing(text):
-            return TextResult(None, style, versions), ()
+            # A row without a text needs no style, so whatever it has there isn't checked.
+            named = style.tolist() if hasattr(style, "tolist") else style
+            styles = named if isinstance(named, list | tuple) else [named]
+            return TextResult(None, styles, versions), ()
         if not isinstance(text, str):
             raise InputTypeError(
                 f"Expected a text, but got the {type(text).__name__} {text!r:.40}. Convert it to "
@@ -132,8 +141,9 @@ class TextStyleTransferPipeline(Pipeline):
                 f"A text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. Pass "
                 "it as a list of chapters or paragraphs."
             )
-        target = self.model.config.target_index(style)
-        document = TextResult(str(text), style, versions)
+        styles = checked_styles(self.model.config, style)
+        target = self.model.config.target_index(styles[0])
+        document = TextResult(str(text), styles, versions)
         sentences = self.model.read(str(text), options.protect, options.allow, options.raw)
         return document, (Request(sentence, target) for sentence in sentences)
 

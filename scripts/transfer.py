@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("text", nargs="?", metavar="TEXT", help="what to rewrite (default: --input, or stdin)")
     add("--model", default=DEFAULT_MODEL, help="a bundled name, folder or Hub id (%(default)s)")
     add = parser.add_mutually_exclusive_group(required=True).add_argument
-    add("--to", metavar="STYLE", help="the target style")
+    add("--to", action="append", metavar="STYLE", help="the target style; repeat for several")
     add("--to-column", metavar="NAME", help="the column with each row's target style")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--diff", action="store_true", help="print the edits, in colour")

@@ -100,7 +100,7 @@ class _Job:
 
     def _style(self, text: Text) -> str | None:
         """The model's name for the style that a text is to get, if it has that style."""
-        target = self._args.to or text.target or ""
+        target = text.target or ""
         alike = (style for style in self._styles if style_key(style) == style_key(target))
         return target if target in self._styles else next(alike, None)
 
@@ -110,6 +110,8 @@ class _Job:
             raise InputError(
                 f"{where} is over the limit of {self._limit:,} characters for one text; split it"
             )
+        if self._args.to:
+            return {"text": text.text}
         if style := self._style(text):
             if style not in self._targets:
                 raise InputError(
