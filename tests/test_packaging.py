@@ -58,9 +58,10 @@ def imported_packages(*folders):
 
 def test_inference_imports_only_torch_transformers_and_what_they_install():
     models = [folder.name for folder in ROOT.glob("modeling_*")]
-    allowed = {"torch", "transformers", "numpy", "regex", "safetensors", "tokenizers"}
+    allowed = {"torch", "transformers", "numpy", "safetensors", "tokenizers"}
+    allowed |= {"markdown_it", "regex"}
     assert imported_packages("core", "word_level", "pipelines", *models) <= allowed
-    assert imported_packages("text") == {"regex"}
+    assert imported_packages("text") == {"markdown_it", "regex"}
 
 
 def test_every_imported_package_is_declared():

@@ -87,7 +87,9 @@ def _lead(text: str) -> float:
     # English seldom goes for long without its small words. But a dish's name does, so it takes
     # a telling word of another language for a short sentence to count.
     telling = {key for key in distinct if key in shared or _ELISION(key)} - english.keys()
-    is_told = len(distinct) > _MOST_WORDS_IN_A_NAME or (len(distinct) > 1 and telling - _IN_NAMES)
+    if len(distinct) <= 2:
+        telling = {key for key in telling if len(key) > 3 and len(distinct) > 1}
+    is_told = len(distinct) > _MOST_WORDS_IN_A_NAME or telling - _IN_NAMES
     return foreign[best] + odd - against + (1.0 if is_told and telling else -0.25)
 
 
