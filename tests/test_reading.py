@@ -4,14 +4,18 @@ import io
 import json
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
+import restyle
 from restyle.corpora import blocks
 from restyle.corpora.documents import Document
 from restyle.corpora.text_files import TextReader
+from restyle.modeling_rewriter.views_rewriter import Reader
 from restyle.text.alignment import align
 from restyle.text.checks import keeps_protected
 from restyle.text.edits import apply_edits
@@ -50,6 +54,7 @@ def protected(text):
         "i left the keys with the\nneighbour",
         "We have passed your complaint on to\nMartin",
         "Please ask Dr.\nLee about it.",
+        "please dont\ndelete the files",
         "Our billing system\ncharged you twice.",
         "I checked with the warehouse and they say that the tall bookcase in white\n"
         "is out of stock till June.",
@@ -105,6 +110,7 @@ def test_line_breaks_stay_near_their_words(text, rewrite, expected):
         "Thanks,\nHope",
         "thx\nOluwaseun",
         "Cheers, Wiremu",
+        "Thanks for your patience,\nKwame\nsupport engineer",
         "Best wishes,\n\nZbigniew Kowalczyk\nHead of Customer Care | Acme Ltd.\nTel: 020 7946 0958",
         "Siobhan\nTier 2 Support",
         "The Billing Team",
@@ -230,6 +236,17 @@ def test_keeps_protected(text, rewrite, is_kept):
     assert keeps_protected(as_sentence(text), rewrite) == is_kept
 
 
+def test_a_rewriter_reads_terms_and_units_but_edits_no_term():
+    tokenizer = Tokenizer.from_file(str(Path(restyle.pretrained_path("general"), "tokenizer.json")))
+    reader = Reader(SimpleNamespace(backend_tokenizer=tokenizer))
+    (sentence,) = read_sentences('the USB said "no" to --force for\n3 weeks \ud83d')
+    view = reader.view(sentence, as_typed=False)
+    assert view.text == "the USB said X to X for 3 weeks X"
+    for old, new, is_allowed in [("USB", "stick", False), ("weeks", "hours", True)]:
+        edits = align(view.text, view.text.replace(old, new))
+        assert (view.restore(edits, match_case=True) is not None) == is_allowed
+
+
 def test_only_a_flip_may_change_a_unit():
     sentence = as_sentence("It took 3 weeks.")
     assert not keeps_protected(sentence, "It took 3 hours.")
@@ -284,6 +301,7 @@ def test_other_languages_are_unreadable(text):
         "Des Moines office closed",
         "The 寿司 was awful",
         "die hard fan",
+        "¯\\_(ツ)_/¯",
         "",
     ],
 )

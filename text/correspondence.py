@@ -37,6 +37,9 @@ _THANKS = r"""(?:many\ |with\ )?(?:thanks?|thank\ you)(?:\ (?:again|so\ much|ver
     | (?:lots\ of\ |much\ )?love | br | have\ a\ (?:good|great|nice|lovely)\ (?:day|one|weekend)"""
 _SIGN_OFF = _pattern(rf"(?:{_FAREWELL})[,.!]?|(?:{_THANKS}),")
 _MAY_SIGN_OFF = _pattern(rf"(?:{_THANKS}|thx|thanx|tks|ty|ta|laters?|bye|xo?x?o?)[,.!]*+")
+_CLOSING_WISH = _pattern(
+    r"(?:thank|thx|hop(?:e|ing)|looking|wishing|with|have|enjoy|happy|stay|apologies)[^.!?]{0,60},"
+)
 _SIGNED_IN_LINE = _pattern(rf"(?:(?:{_FAREWELL}),?\ |(?:{_THANKS}),\ |(?:--|[–—~])\ ?|-)(\w.*)")
 _FOOTER = _pattern(
     r"sent\ (?:from\ my|from\ (?:mail|outlook)|via|with)(?:\ [\w-]++){1,4}+|get\ outlook\ .*"
@@ -134,7 +137,7 @@ def _signature(
     in_line = _SIGNED_IN_LINE.fullmatch(line)
     if line == "--" or _SIGN_OFF.fullmatch(line):
         end += _may_be_name(following, after_sign_off=True)
-    elif _MAY_SIGN_OFF.fullmatch(line) and _may_be_name(following, line.endswith(",")):
+    elif _signs_off_before(line, following):
         end += 1
     elif not (
         _FOOTER.fullmatch(line)
@@ -143,14 +146,28 @@ def _signature(
         or (_may_be_name(line) and _is_detail(following) and _tells_who(following))
     ):
         return 0
-    in_notice = False
+    is_signed, in_notice = end > start + 1, False
     while end < len(texts) and is_prose[numbers[end]] and not _other_mail(texts, end)[0]:
         is_adjacent = numbers[end] == numbers[end - 1] + 1
         in_notice = (in_notice and is_adjacent) or bool(_NOTICE.match(texts[end]))
-        if not (in_notice or (line == "--" and is_adjacent) or _is_detail(texts[end])):
+        belongs = line == "--" or (is_signed and _says_nothing(texts[end]))
+        if not (in_notice or (is_adjacent and belongs) or _is_detail(texts[end])):
             break
         end += 1
     return end - start
+
+
+def _signs_off_before(line: str, name: str) -> bool:
+    """Some words are a sign-off only because a name follows."""
+    if _MAY_SIGN_OFF.fullmatch(line):
+        return name in GIVEN_NAMES or _may_be_name(name, after_sign_off=line.endswith(","))
+    is_wish = _CLOSING_WISH.fullmatch(line) and not _IS_RUDE(line.lower())
+    return bool(is_wish) and _may_be_name(name)
+
+
+def _says_nothing(line: str) -> bool:
+    words = set(_WORD.findall(line.lower())) - _PARTICLES
+    return len(words) <= 5 and TELLING.isdisjoint(words) and not _IS_RUDE(line.lower())
 
 
 def _may_be_name(line: str, after_sign_off: bool = False) -> bool:
@@ -176,7 +193,8 @@ def _is_signer(line: str) -> bool:
     first = words[0].lower()
     if first in GIVEN_NAMES or (first in _HONORIFICS and len(words) > 1):
         return len(words) <= 4 or _tells_who(line)
-    return 1 < len(words) <= 5 and words[-1].lower() in ("team", "support", "desk", "department")
+    is_team = words[-1].lower() in ("team", "support", "desk", "department")
+    return is_team and 1 < len(words) <= 5 and (first == "the" or bool(_ROLE.match(words[-2])))
 
 
 def _is_titled(line: str) -> bool:
@@ -213,7 +231,7 @@ def is_greeting(line: str) -> bool:
             name.lower() in _ADDRESSEES
             or name.lower() in GIVEN_NAMES
             or (name.istitle() and (len(names) == 1 or name.lower() not in TELLING))
-            or (name.lower() not in COMMON and len(names) == 1)
+            or (name.lower() not in COMMON and len(names) == 1 and line[0] in "hHdD")
             for name in names
         )
     name = line[:-1]

@@ -38,7 +38,8 @@ _IS_CAMEL = regex.compile(
 ).search
 _IS_RUDE = regex.compile(RUDE).search
 _IS_SHORTHAND = regex.compile(
-    r"""\d++(?:st|nd|rd|th|s|ish) | [1248]\p{L}{2,} | \d++\p{L}{4,} | [24][ubcm] | [ub][24] | b4n
+    r"""\d++(?:st|nd|rd|th|s|ish) | [1248]\p{L}{2,} | \d++\p{L}{4,} | [24][ubcm] | [ub][24]
+      | b4\p{L}*
       | (?:some|sum|any|ne|no|every|evry)1s? | (?:gr|l|m|w|h|d|sk|str|ni|f|r|st|upd|cr|cul|gn|rel)8
         (?:r|s|er|ers|ing|in|d|ed|ful|est|ly)?
       | g2g|f2f|gud?9t?|[gn]9t?|9t|10q|10x|ttyl8r|w00t|l8tr|g?n8
@@ -106,6 +107,8 @@ def _kind(word: str) -> Literal["term", "identifier"]:
 def _is_spelling(word: str) -> bool:
     """Whether digits stand for sounds ("gr8") or for letters ("sh1t")."""
     if _IS_SHORTHAND(word) or _IS_RUDE(word):
+        return True
+    if all(part in COMMON for part in regex.split("[24]", word, maxsplit=1)):
         return True
     for table in _DISGUISES:
         plain = word.translate(table)

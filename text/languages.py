@@ -14,7 +14,7 @@ from .words import UNSPACED
 _SURE, _LIKELY = 2.0, 0.0
 _MOST_WORDS_IN_A_NAME = 5
 
-_WORD = regex.compile(r"(?<![\w'’])\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)?(?!\w)")
+_WORD = regex.compile(r"(?<![\w'’]|_\()\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)?(?!\w)")
 _IS_LATIN = regex.compile(r"\p{Latin}").search
 _UNSPACED = regex.compile(rf"[{UNSPACED}]")
 _CONTRACTION = regex.compile(r"'(?:s|t|m|d|re|ve|ll)$").search
@@ -88,7 +88,7 @@ def _lead(text: str) -> float:
     # a telling word of another language for a short sentence to count.
     telling = {key for key in distinct if key in shared or _ELISION(key)} - english.keys()
     if len(distinct) <= 2:
-        telling = {key for key in telling if len(key) > 3 and len(distinct) > 1}
+        telling = {key for key in telling if len(key) + len(distinct) > 5}
     is_told = len(distinct) > _MOST_WORDS_IN_A_NAME or telling - _IN_NAMES
     return foreign[best] + odd - against + (1.0 if is_told and telling else -0.25)
 

@@ -46,6 +46,10 @@ _FIRST_WORD = regex.compile(r"[\"'“‘(\[*_`$€£#@-]{0,3}([\w'’]++)")
 _LABEL = regex.compile(
     r"[\w-]{1,20}+(?: \p{Lu}[\w-]{0,20}+)?: |<\S{1,30}> |\[?\d\d?:\d\d\S*+ \S+:|\[?\d{4}-\d\d-\d\d"
 )
+_NEGATION = regex.compile(
+    r"\b(?:(?<!(?:why|hope|guess|or|probably|maybe) )not|never|cannot|do(?:es)?nt|\w+n['’]t)$",
+    regex.I,
+)
 _CASED = regex.compile(r"^\W*+\p{Lu}|[.!?] ++\p{Lu}")
 _OPEN_PAIR = regex.compile(r"(?r)(?:(?<!\S)[\"“][^\s\"”][^\"”]*|(?<![:;-])\([^()]+)$")
 
@@ -108,6 +112,9 @@ def _by_ending(line: str) -> int:
     last = _last_word(line)
     if last in _NEVER_LAST:
         return 5
+    # What follows a negation would say the opposite by itself.
+    if _NEGATION.search(line[-30:]):
+        return 4
     if last in _SELDOM_LAST or line.endswith((",", ";")) or _OPEN_PAIR.search(line):
         return 2
     return -2 if last in INTERJECTIONS else 0
