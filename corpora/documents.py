@@ -9,7 +9,7 @@ from ..text.errors import InputError
 from ..text.markdown import defined_labels, shortcut_links
 from .blocks import Block, cut_into_blocks
 from .sources import Rewriter, Text
-from .text_files import TextFile, TextReader, write_like
+from .text_files import EncodedLines, write_like
 
 DOCUMENT_FORMATS = {
     "": "text",
@@ -39,7 +39,7 @@ class Document:
     together, such as a wrapped sentence or a block of code, and "markdown" whole paragraphs.
     """
 
-    def __init__(self, lines: TextFile | TextReader, name: str, unit: Unit, limit: int) -> None:
+    def __init__(self, lines: EncodedLines, name: str, unit: Unit, limit: int) -> None:
         self._lines, self._name, self._unit, self._limit = lines, name, unit, limit
         self.notes: list[str] = []
 

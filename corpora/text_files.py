@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 from ..text.errors import InputError
 
@@ -22,6 +22,18 @@ _MARKS = {
 # (Cyrillic, Greek, CJK) or as an accented capital inside a word (Mac Roman).
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|(?:[‚ƒ][^\x00-\x3f]){3}|[a-z][À-ÖŽ]")
 _FIX = "name the encoding with --encoding, or save the file as UTF-8"
+
+
+class EncodedLines(Protocol):
+    """Lines with their ends, and how to write them back."""
+
+    @property
+    def mark(self) -> bytes: ...
+
+    @property
+    def codec(self) -> str: ...
+
+    def __iter__(self) -> Iterator[str]: ...
 
 
 class TextReader:
@@ -140,7 +152,7 @@ class TextFile:
             yield from TextReader(stream, self._name, self.codec)
 
 
-def write_like(original: TextReader | TextFile, parts: Iterable[str], stream: IO[bytes]) -> None:
+def write_like(original: EncodedLines, parts: Iterable[str], stream: IO[bytes]) -> None:
     """Write text with the encoding and byte-order mark of `original`."""
     stream.write(original.mark)
     for part in parts:

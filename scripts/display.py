@@ -41,7 +41,7 @@ def diff(result: Result) -> str:
     )
     parts = []
     for text, change in changes(result):
-        part = _escaped(text)
+        part = escaped(text)
         if part and change:
             before, after, code = _MARKS[change]
             part = f"{before}{part}{after}"
@@ -50,7 +50,7 @@ def diff(result: Result) -> str:
     return "".join(parts)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -72,10 +72,10 @@ def failures(text: Text, result: Result) -> Iterator[str]:
 
 def _on_one_line(sentence: str) -> str:
     line = " ".join(sentence.split())
-    return _escaped(line if len(line) <= MOST_SHOWN else f"{line[:MOST_SHOWN]}…")
+    return escaped(line if len(line) <= MOST_SHOWN else f"{line[:MOST_SHOWN]}…")
 
 
-def json_line(result: Result) -> bytes:
+def json_line(result: Result | list[Result]) -> bytes:
     line = json.dumps(result, ensure_ascii=False)
     return (_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n").encode()
 
