@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .scripts import data, demo, evaluate, publish, train, transfer
+from .scripts import check, data, demo, evaluate, publish, train, transfer
 from .text.errors import InputError
 
 COMMANDS = {
     "transfer": transfer,
+    "check": check,
     "train": train,
     "evaluate": evaluate,
     "publish": publish,
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Downloads keep theirs.
     hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
-        COMMANDS[args.command].run(args)
+        return COMMANDS[args.command].run(args) or 0
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again while flushing.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -49,7 +50,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     finally:
         set_tqdm_hook(hook)
-    return 0
 
 
 if __name__ == "__main__":
