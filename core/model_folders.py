@@ -14,6 +14,8 @@ from ..text.errors import CheckpointError, InputError, first_line
 
 CARD_NAME = "README.md"
 DRAFT_PREFIX = ".saving-"
+ENDPOINT_FILES = ("handler.py", "requirements.txt")
+"""For Inference Endpoints. They suit any model, so a folder's own are never replaced."""
 
 is_weights_or_code = re.compile(
     r"(?:compact|model|model-\d+-of-\d+)\.safetensors(?:\.index\.json)?|restyle_\w+\.py"
@@ -28,6 +30,9 @@ def replacing(folder: Path, keep_weights: bool = False) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as draft:
             yield Path(draft)
+            for name in ENDPOINT_FILES:
+                if (folder / name).exists():
+                    Path(draft, name).unlink(missing_ok=True)
             written = [file.replace(folder / file.name) for file in sorted(Path(draft).iterdir())]
     except CheckpointError:
         raise

@@ -1,10 +1,11 @@
 """What a model's `save_pretrained` and `push_to_hub` call."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..core.model_folders import CARD_NAME, Publisher
+from ..core.model_folders import CARD_NAME, ENDPOINT_FILES, Publisher
 from .cards import model_card
 from .export import add_code
 from .upload import publish
@@ -18,6 +19,8 @@ class PackagePublisher(Publisher):
         # A user's subclass isn't ours to copy; its weights load into the class that it extends.
         architecture: Any = next(kind for kind in self.architectures if isinstance(model, kind))
         add_code(folder, architecture, self.pipeline, self.task)
+        for file in ENDPOINT_FILES:
+            shutil.copyfile(Path(__file__).with_name(file), folder / file)
         card = model.card or model_card(model, name)
         (folder / CARD_NAME).write_text(card, encoding="utf-8", errors="replace")
 

@@ -63,7 +63,7 @@ def test_a_compact_model_saved_whole_loads_with_no_network_cache_or_backbone(com
 
 def test_saved_files_hold_no_local_path_and_no_pickle(tiny_model_dir, tmp_path_factory):
     for file in tiny_model_dir.iterdir():
-        assert file.suffix in {".json", ".jsonl", ".md", ".png", ".py", ".safetensors"}
+        assert file.suffix in {".json", ".jsonl", ".md", ".png", ".py", ".safetensors", ".txt"}
         assert str(tmp_path_factory.getbasetemp()).encode() not in file.read_bytes()
 
 
