@@ -48,5 +48,5 @@ $(VENV)/.installed: pyproject.toml setup.py
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/pip install -q -e ".[demo,dev]"
+	$(BIN)/pip install -q -e ".[demo,dev,serve]"
 	touch $@

@@ -18,6 +18,7 @@ FOLDERS = [
     "pretrained",
     "publishing",
     "scripts",
+    "serving",
     "text",
     "training",
     "word_level",

@@ -66,7 +66,8 @@ def test_inference_imports_only_torch_transformers_and_what_they_install():
 
 def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    wanted = [*project["dependencies"], *project["optional-dependencies"]["demo"]]
+    extras = project["optional-dependencies"]
+    wanted = [*project["dependencies"], *extras["demo"], *extras["serve"]]
     declared = {"restyle", *(canonicalize_name(Requirement(line).name) for line in wanted)}
     owners = packages_distributions()
     for name in imported_packages("src", *(path.parent for path in ROOT.glob("*/__init__.py"))):

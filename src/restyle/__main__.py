@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .scripts import check, data, demo, evaluate, publish, train, transfer
+from .scripts import check, data, demo, evaluate, publish, serve, train, transfer
 from .text.errors import InputError
 
 COMMANDS = {
@@ -16,6 +16,7 @@ COMMANDS = {
     "publish": publish,
     "data": data,
     "demo": demo,
+    "serve": serve,
 }
 
 
