@@ -63,6 +63,7 @@ class Finding(BaseModel):
     confidence: float
     reason: Reason | None
     suggestion: str | None
+    target_style: str | None = Field(None, description="Only with several styles")
 
 
 class Result(BaseModel):

@@ -251,7 +251,7 @@ def test_the_openapi_page_describes_requests_and_results(serve):
     assert served.http.post("/", json=body["example"]).status_code == 200
     result = served.post(TEXTS[0], num_alternatives=2).json()
     assert set(result) == set(Result.model_fields)
-    assert set(result["findings"][0]) == set(Finding.model_fields)
+    assert set(result["findings"][0]) == set(Finding.model_fields) - {"target_style"}
 
 
 def test_a_key_is_needed_once_it_is_set(serve):
