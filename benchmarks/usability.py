@@ -1,40 +1,40 @@
-"""How many rewrites someone would keep: run the models, write a blind sheet, count its labels.
+"""How many rewrites someone would keep: run the models, write blind sheets, count their labels.
 
-    python benchmarks/usability.py rewrite DATA [--split dev] [--model M] [--systems NAME...]
+    python benchmarks/usability.py rewrite DATA [--split dev] [--sets NAME...] [--model M]
     python benchmarks/usability.py sheet DATA SHEET.tsv [--split dev]
     python benchmarks/usability.py labels DATA LABELS.tsv [--split dev]
     python benchmarks/usability.py count DATA [--split dev]
 
-The sheet has each distinct rewrite once, shuffled, with an id and no system's name. A line of
-LABELS.tsv is an id and a label. docs/results.md has the rubric. With --unpaired, each command is
-for that rewriter's own sheet.
+The sheet has each rewrite that lacks a label once, shuffled, with an id and no system's name.
+A line of LABELS.tsv is an id and a label. docs/results.md has the rubric.
 """
 
 import argparse
 import hashlib
 import json
 import random
-from collections import Counter
+import statistics
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from saved_outputs import FOLDER, RESULTS, dev_rows, save_edits, saved_texts
+from sklearn.metrics import roc_auc_score
 from tables import print_table
 
 import restyle
+from restyle.text.alignment import align
+from restyle.text.edits import Edit, apply_edits
 
-SAMPLE = 200
+EMAILS = Path(__file__).parents[1] / "tests/cases/emails.jsonl"
+YELP_SAMPLE = 200
 LABELS = ("usable", "missed", "broken", "meaning", "skip")
-SETS = ("reviews", "yelp", "civility", "formality", "informality")
-# For each system: its model, its decoding, and its test sets.
-SYSTEMS = {
-    "general": ("general", "search", SETS),
-    "general-fast": ("general", "fast", SETS),
-    "sentiment": ("sentiment", "search", ("reviews", "yelp")),
-    "detox": ("detox", "search", ("civility",)),
-    "unpaired": ("unpaired", "search", ("yelp",)),  # a folder: docs/results.md has its command
-}
+REAL = ("formal", "informal", "civil", "reviews")
+SETS = (*REAL, "emails", "yelp")
+# Outputs on Yelp alone, as best attempts. docs/results.md has the command that trains the second.
+OTHER_SYSTEMS = ("sentiment", "unpaired")
 
 
 class Item(NamedTuple):
@@ -44,6 +44,7 @@ class Item(NamedTuple):
     text: str
     rewrite: str
     status: str
+    confidence: float | None = None
 
     @property
     def id(self) -> str:
@@ -51,76 +52,126 @@ class Item(NamedTuple):
 
 
 def inputs(data: Path, name: str, split: str) -> list[dict[str, Any]]:
-    if (name, split) == ("yelp", "dev"):
-        rows = dev_rows(data / name)
-    else:
-        path = data / name.replace("informality", "formality") / f"{split}.jsonl"
-        rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-    if name == "informality":
-        rows = [{"text": row["references"][0], "target_style": "informal"} for row in rows]
-    return random.Random(0).sample(rows, SAMPLE) if name == "yelp" else rows
+    if name == "emails":
+        return [row | {"target_style": s} for s in ("formal", "civil") for row in _rows(EMAILS)]
+    if name == "yelp":
+        rows = dev_rows(data / name) if split == "dev" else _rows(data / "yelp/test.jsonl")
+        return random.Random(0).sample(rows, YELP_SAMPLE)
+    return _rows(data / "real" / name / f"{split}.jsonl")
+
+
+def _rows(path: Path) -> list[Any]:
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
 def rewrite(args: argparse.Namespace) -> None:
-    for system in args.systems:
-        model, decoding, sets = SYSTEMS[system]
-        pipe = restyle.pipeline(args.model if model == "general" else model)
-        for name in sets:
-            rows = inputs(args.data, name, args.split)
-            if model == "detox":
-                rows = [row | {"target_style": "neutral"} for row in rows]
-            save_edits(f"{system}-{name}-{args.split}", pipe(rows, decoding=decoding))
+    pipe = restyle.pipeline(args.model or args.system)
+    for name in args.sets if args.system == "general" else ["yelp"]:
+        rows, stem = inputs(args.data, name, args.split), f"{args.system}-{name}-{args.split}"
+        results = pipe(rows, min_confidence=0 if name == "yelp" else None)
+        save_edits(stem, results)
+        if name in REAL:
+            lines = (
+                json.dumps([_as_edits(row["text"], one) for one in result["findings"]]) + "\n"
+                for row, result in zip(rows, results, strict=True)
+            )
+            (FOLDER / f"{stem}-findings.jsonl").write_text("".join(lines))
 
 
-def labels_file(args: argparse.Namespace) -> Path:
-    return RESULTS / f"labels-{args.split}{'-unpaired' * args.unpaired}.json"
+def _as_edits(text: str, finding: dict[str, Any]) -> list[Any]:
+    sentence = text[finding["start"] : finding["end"]]
+    edits = align(sentence, finding["suggestion"] or sentence)
+    row = [finding[key] for key in ("start", "end", "status", "confidence")]
+    return [*row, [[edit["start"], edit["end"], edit["after"]] for edit in edits]]
 
 
 def items(args: argparse.Namespace) -> Iterator[Item]:
-    data, split = args.data, args.split
-    for system in args.systems:
-        for name in ("yelp",) if args.unpaired else SYSTEMS[system][2]:
-            if (FOLDER / f"{system}-{name}-{split}.jsonl").exists():
-                rows = inputs(data, name, split)
-                found = saved_texts(rows, f"{system}-{name}-{split}")
-                for row, text, status in zip(rows, *found, strict=True):
-                    yield Item(system, name, row["target_style"], row["text"], text, status)
+    for system, name in [*(("general", s) for s in SETS), *((s, "yelp") for s in OTHER_SYSTEMS)]:
+        stem = f"{system}-{name}-{args.split}"
+        if not (FOLDER / f"{stem}.jsonl").exists():
+            continue
+        rows = inputs(args.data, name, args.split)
+        found = zip(rows, *saved_texts(rows, stem), strict=True)
+        own = [Item(system, name, row["target_style"], row["text"], *rest) for row, *rest in found]
+        yield from own
+        if name in REAL:
+            for item, findings in zip(own, _rows(FOLDER / f"{stem}-findings.jsonl"), strict=True):
+                yield from _suggested(item, findings)
+
+
+def _suggested(message: Item, findings: list[Any]) -> Iterator[Item]:
+    """Each sentence with its suggestion, and then the message with all of them."""
+    everything = []
+    for start, end, status, confidence, changes in findings:
+        text = message.text[start:end]
+        new = apply_edits(text, (Edit(start=a, end=b, before="", after=c) for a, b, c in changes))
+        everything.append(Edit(start=start, end=end, before=text, after=new))
+        if changes:
+            yield Item("sentences", *message[1:3], text, new, status, confidence)
+    yield message._replace(system="best attempts", rewrite=apply_edits(message.text, everything))
+
+
+def known_labels(args: argparse.Namespace) -> dict[str, str]:
+    path = RESULTS / f"labels-{args.split}.json"
+    return json.loads(path.read_text()) if path.exists() else {}
 
 
 def sheet(args: argparse.Namespace) -> None:
-    distinct = list({item.id: item for item in items(args)}.values())
-    random.Random(0).shuffle(distinct)
-    lines = (f"{item.id}\t{item.target}\t{item.text}\t{item.rewrite}\n" for item in distinct)
-    args.file.write_text("".join(lines), "utf-8")
+    """The versions of one input stand together, since whether it is skipped goes by it alone."""
+    known, groups = known_labels(args), defaultdict(dict)
+    for item in items(args):
+        if item.id not in known:
+            groups[item.target, item.text][item.id] = item
+    shuffled = random.Random(0).sample(list(groups.values()), len(groups))
+    lines = (
+        "\t".join([item.id, item.target, *(json.dumps(t, ensure_ascii=False) for t in item[3:5])])
+        for group in shuffled
+        for _, item in sorted(group.items())
+    )
+    args.file.write_text("".join(f"{line}\n" for line in lines), "utf-8")
 
 
 def labels(args: argparse.Namespace) -> None:
     given = dict(line.split()[:2] for line in args.file.read_text("utf-8").splitlines())
+    given |= known_labels(args)
     kept = {item.id: given[item.id] for item in items(args)}
     if strange := set(kept.values()) - set(LABELS):
         raise SystemExit(f"{min(strange)!r} is no label. They are {', '.join(LABELS)}.")
-    labels_file(args).write_text(json.dumps(kept, sort_keys=True) + "\n")
+    (RESULTS / f"labels-{args.split}.json").write_text(json.dumps(kept, sort_keys=True) + "\n")
 
 
 def count(args: argparse.Namespace) -> None:
-    known = json.loads(labels_file(args).read_text())
-    groups: dict[tuple[str, str], list[Item]] = {}
+    known, groups = known_labels(args), defaultdict(list)
     for item in items(args):
-        if known[item.id] != "skip":
-            groups.setdefault((item.test_set, item.system), []).append(item)
-    table = []
-    for names, own in sorted(groups.items(), key=lambda group: SETS.index(group[0][0])):
-        passed = [item for item in own if item.status == "rewritten"]
-        counts = Counter(known[item.id] for item in own)
-        trusted = sum(known[item.id] == "usable" for item in passed) / len(passed)
-        shares = [
-            *(counts[label] / len(own) for label in LABELS[:4]),
-            len(passed) / len(own),
-            trusted,
-        ]
-        table.append([*names, str(len(own)), *(f"{100 * share:.0f}" for share in shares)])
-    header = ["Test set", "System", "Inputs", *LABELS[:4], "rewritten", "usable of those"]
-    print_table("Of 100", header, table)
+        groups[item.system, item.test_set].append((item, known[item.id]))
+        if item.test_set in REAL:
+            groups[item.system, "all real"].append((item, known[item.id]))
+    table = [[*names, *_shares(own)] for names, own in sorted(groups.items())]
+    header = ["System", "Set", "Inputs", "Usable", "Missed", "Harmed", "rewritten"]
+    print_table("Of 100", [*header, "Usable of those", "unchanged", "Skipped, edited"], table)
+    scored = sorted(
+        (item.confidence, label == "usable")
+        for item, label in groups["sentences", "all real"]
+        if label != "skip"
+    )
+    thirds = [
+        [len(own), *(100 * own.mean(0)).round()] for own in np.array_split(np.array(scored), 3)
+    ]
+    print_table("Thirds by confidence", ["Sentences", "Mean confidence", "Usable"], thirds)
+    confidences, usable = zip(*scored, strict=True)
+    print(f"\nAUC {roc_auc_score(usable, confidences):.3f}")
+
+
+def _shares(labelled: list[tuple[Item, str]]) -> list[str]:
+    counted = [(item, label) for item, label in labelled if label != "skip"]
+    labels = Counter(label for _, label in counted)
+    statuses = Counter(item.status for item, _ in counted)
+    trusted = [label == "usable" for item, label in counted if item.status == "rewritten"]
+    edited = [item.text != item.rewrite for item, label in labelled if label == "skip"]
+    counts = labels["usable"], labels["missed"], labels["broken"] + labels["meaning"], len(trusted)
+    shares = [*(number / len(counted) for number in counts), statistics.fmean(trusted or [np.nan])]
+    shares += [statuses["unchanged"] / len(counted), statistics.fmean(edited or [np.nan])]
+    return [str(len(counted)), *(f"{100 * share:.0f}" for share in shares)]
 
 
 def main() -> None:
@@ -130,12 +181,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("file", type=Path, nargs="?")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
-    parser.add_argument("--model", default="general", help="in place of the bundled general")
-    parser.add_argument("--systems", nargs="+", choices=SYSTEMS)
-    parser.add_argument("--unpaired", action="store_true", help="that rewriter beside sentiment")
+    parser.add_argument("--system", default="general", choices=["general", *OTHER_SYSTEMS])
+    parser.add_argument("--model", help="a folder, in place of the system's bundled model")
+    parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     args = parser.parse_args()
-    usual = ["sentiment", "unpaired"] if args.unpaired else [s for s in SYSTEMS if s != "unpaired"]
-    args.systems = args.systems or usual
     commands[args.command](args)
 
 
