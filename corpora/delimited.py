@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
+import clevercsv
+
 from ..text.errors import InputError
 from .table_base import (
     HEADER_SEARCH_ROWS,
@@ -25,6 +27,8 @@ from .table_base import (
 )
 from .text_files import TextFile, split_line_end, write_like
 
+_DELIMITERS = ",;\t|"
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 2 * HEADER_SEARCH_ROWS, 2**16
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 # A mark before three digits may part thousands, and says nothing.
@@ -79,16 +83,20 @@ class DelimitedTable(Table):
         csv.field_size_limit(2**31 - 1)
         self._file = TextFile(path, name, layout.encoding)
         self._name = name
-        errors = []
-        for dialect, header in self._readings(required, layout, delimiter):
-            self._dialect, self._header, self.names = dialect, header, header.cells
-            self._keys = record_keys(self.names, required, name)
-            try:
-                self._width = self._check_rows()
-                return
-            except InputError as error:
-                errors.append(error)
-        raise errors[0]
+        hint = _EXCEL_HINT.fullmatch(next(iter(self._file), ""))
+        stated = layout.delimiter or (hint[1] if hint else None)
+        found = stated or self._detect_delimiter() or delimiter
+        self._header = self._find_header(found, required, layout.header_row)
+        self.names = self._header.cells
+        self._keys = record_keys(self.names, required, name)
+        if len(self.names) == 1 and not stated:
+            found = self._free_delimiter(delimiter)
+        text = "".join(self._header.source)
+        padded = text.count(f"{found} ") == text.count(found) > 0
+        self._dialect = self._settle_quotes(
+            _Dialect(found, padded=padded, quote_all=text.startswith('"')), self._header
+        )
+        self._width = self._check_rows()
 
     def rows(self, *, all_columns: bool = False) -> Iterator[Row]:
         for record in self._records(self._dialect):
@@ -153,36 +161,34 @@ class DelimitedTable(Table):
                 'cell; close it, and write a quote inside a quoted cell as ""'
             ) from error
 
-    def _readings(
-        self, required: Sequence[str], layout: Layout, usual: str
-    ) -> Iterator[tuple[_Dialect, _Record]]:
-        """The dialects that give the widest header with the required columns, likeliest first."""
-        hint = _EXCEL_HINT.fullmatch(next(iter(self._file), ""))
-        stated = layout.delimiter or (hint and hint[1])
-        found, others = [], []
-        for delimiter in stated or dict.fromkeys(usual + ",;\t|"):
-            records = self._records(_Dialect(delimiter, padded=delimiter != " "), strict=False)
-            top = list(islice(records, layout.header_row or HEADER_SEARCH_ROWS))
-            cells = [record.cells for record in top]
-            index = find_header(cells, required, layout.header_row)
-            if index is None:
-                others.append(likely_header(cells, layout.header_row))
-            else:
-                found.append((delimiter, top[index]))
-        if not found:
-            raise missing_columns(self._name, required, _most_like_a_header(others))
+    def _detect_delimiter(self) -> str | None:
+        sample = "".join(islice(self._file, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
+        dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+        return dialect.delimiter if dialect else None
 
-        def rank(cells: Sequence[str]) -> tuple[bool, int, int]:
-            # With no column to look for, a data row that is split wrongly can pass for a header.
-            return len(cells) == 1, 0 if required else _delimiters_inside(cells), -len(cells)
+    def _find_header(self, delimiter: str, required: Sequence[str], stated: int | None) -> _Record:
+        records = self._records(_Dialect(delimiter, padded=delimiter != " "), strict=False)
+        top = list(islice(records, stated or HEADER_SEARCH_ROWS))
+        cells = [record.cells for record in top]
+        index = find_header(cells, required, stated)
+        if index is None:
+            raise missing_columns(self._name, required, likely_header(cells, stated))
+        # A name alone on a line is a title, or the header of one column whose texts were split.
+        lone = find_header([row * (len(row) == 1) for row in cells[:index]], required, stated)
+        if required and lone is not None and not top[index - 1].blank:
+            raise InputError(
+                f"{self._name} could have its header on line {top[lone].line} or on line "
+                f"{top[index].line}; give --header-row {lone + 1} or --header-row {index + 1}"
+            )
+        return top[index]
 
-        best = min(rank(header.cells) for _, header in found)
-        for delimiter, header in found:
-            if rank(header.cells) == best:
-                text = "".join(header.source)
-                padded = text.count(f"{delimiter} ") == text.count(delimiter) > 0
-                dialect = _Dialect(delimiter, padded=padded, quote_all=text.startswith('"'))
-                yield self._settle_quotes(dialect, header), header
+    def _free_delimiter(self, usual: str) -> str:
+        """A table of one column has none yet. Its new cells need one that splits no text."""
+        for delimiter in usual + _DELIMITERS:
+            records = self._records(_Dialect(delimiter), strict=False)
+            if all(len(record.cells) < 2 for record in records if self._is_data(record)):
+                return delimiter
+        return usual
 
     def _settle_quotes(self, dialect: _Dialect, header: _Record) -> _Dialect:
         """Many programs write TSV with no quoting, where a quote is a character like any other."""
@@ -210,12 +216,3 @@ class DelimitedTable(Table):
                         f"{self._dialect.delimiter!r}, or state --delimiter or --header-row"
                     )
         return width
-
-
-def _most_like_a_header(rows: Sequence[Sequence[str]]) -> Sequence[str]:
-    return min(rows, key=lambda row: (_delimiters_inside(row), -len(row)))
-
-
-def _delimiters_inside(row: Sequence[str]) -> int:
-    """Split at the wrong delimiter, a row keeps the right one inside its cells."""
-    return len(re.findall(r"[,;\t|]", "".join(row)))

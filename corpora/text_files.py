@@ -2,14 +2,20 @@
 
 import codecs
 import io
+import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Protocol
 
+import chardet
+
 from ..text.errors import InputError
 
+logger = logging.getLogger(__name__)
+
+_SAMPLE_BYTES = 4 * 2**20
+# Python's codecs would write a mark in this machine's byte order, so the file's own is kept.
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -18,9 +24,10 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-# Nearly any bytes decode as Windows-1252. Other code pages show as runs of accented letters
-# (Cyrillic, Greek, CJK) or as an accented capital inside a word (Mac Roman).
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|(?:[‚ƒ][^\x00-\x3f]){3}|[a-z][À-ÖŽ]")
+# A few accents in English text fit these as well as they fit Windows-1252.
+_LIKE_WESTERN = ("cp1250", "cp1254", "cp1257", "cp1258")
+# chardet names no encoding for ASCII with many control characters, such as a coloured log.
+_READ_AS = {None: "utf-8", "ascii": "utf-8", "iso8859-1": "cp1252"}
 _FIX = "name the encoding with --encoding, or save the file as UTF-8"
 
 
@@ -39,8 +46,7 @@ class EncodedLines(Protocol):
 class TextReader:
     """Iterates once over a stream's lines, with their ends, and remembers how they were encoded.
 
-    Without a byte-order mark or a stated encoding, the first line that isn't ASCII decides between
-    UTF-8 and Windows-1252, so a pipe needs no second pass. A line over `limit` is refused unread.
+    The encoding is detected in the stream's buffer. A line over `limit` is refused unread.
     """
 
     def __init__(
@@ -51,62 +57,52 @@ class TextReader:
         limit: int | None = None,
     ) -> None:
         self._stream, self._name, self._limit = stream, name, limit
-        head = stream.peek(4096)[:4096]
+        head = stream.peek()
         self.mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
         stream.read(len(self.mark))
         stated = _codec_name(encoding) if encoding else None
-        self._codec = _MARKS.get(self.mark) or stated
-        if self._codec in (None, "utf-16"):
-            self._codec = _unmarked_utf16(head) or (stated and "utf-16-le")
-        if self._codec is None and re.search(rb"\0\0|^PK\x03\x04|^PAR1\x15|^%PDF-", head):
-            raise InputError(f"{name} is not a text file; check its extension, or {_FIX}")
-
-    @property
-    def codec(self) -> str:
-        """The encoding of what has been read so far."""
-        return self._codec or "utf-8"
+        self.codec = _MARKS.get(self.mark) or stated or _detect(head, name)
+        self._is_guess = not (self.mark or stated)
 
     def __iter__(self) -> Iterator[str]:
-        guessing = self._codec is None
-        # Latin-1 maps bytes to characters one to one, which finds line ends before decoding.
-        text = io.TextIOWrapper(self._stream, self._codec or "latin-1", newline="")
-        size = -1 if self._limit is None else 4 * self._limit + 3
-        number = 0
+        text = io.TextIOWrapper(self._stream, self.codec, newline="")
+        size = -1 if self._limit is None else self._limit + 2
         try:
-            while line := text.readline(size):
-                number += 1
-                cut = len(line) == size
-                if guessing and not cut and not line.isascii():
-                    line = self._decode(line.encode("latin-1"), number)
-                if self._limit is not None and (cut or len(line.rstrip("\r\n")) > self._limit):
+            for number, line in enumerate(iter(lambda: text.readline(size), ""), 1):
+                if self._is_guess and "\0" in line:
+                    raise InputError(
+                        f"{self._name}, line {number} has a zero byte, so it is not text in "
+                        f"{self.codec}; check the file's format, or {_FIX}"
+                    )
+                if self._limit is not None and len(line.rstrip("\r\n")) > self._limit:
                     raise InputError(
                         f"{self._name}, line {number} is over the limit of {self._limit:,} "
                         "characters for one text; break it into several lines"
                     )
                 yield line
         except UnicodeError as error:
-            raise InputError(f"{self._name} is not valid {self.codec}; {_FIX}") from error
+            message = f"{self._name} is not valid {self.codec}; check the file's format, or {_FIX}"
+            raise InputError(message) from error
         finally:
             if not self._stream.closed:
                 text.detach()
 
-    def _decode(self, raw: bytes, number: int) -> str:
-        try:
-            codec, line = "utf-8", raw.decode("utf-8")
-        except UnicodeDecodeError:
-            codec, line = "cp1252", raw.decode("cp1252", "replace")
-            damaged_utf8 = not raw.decode("utf-8", "ignore").isascii() and b"\xe2\x80" in raw
-            if "\ufffd" in line or damaged_utf8 or _NOT_WESTERN.search(line):
-                raise InputError(
-                    f"{self._name}, line {number} is not UTF-8 and doesn't look like "
-                    f"Windows-1252; {_FIX}"
-                ) from None
-        if self._codec not in (None, codec):
-            raise InputError(
-                f"{self._name} mixes UTF-8 with another encoding from line {number}; {_FIX}"
-            )
-        self._codec = codec
-        return line
+
+def _detect(head: bytes, name: object) -> str:
+    """A code page can only be guessed, so Windows-1252 gets a warning and any other an error."""
+    found = chardet.detect(
+        head,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_LIKE_WESTERN,
+        max_bytes=_SAMPLE_BYTES,
+        compat_names=False,
+    )["encoding"]
+    codec = _READ_AS.get(found, str(found))
+    if codec == "cp1252":
+        logger.warning("Reading %s as Windows-1252. If that is wrong, %s.", name, _FIX)
+    elif not codec.startswith("utf-"):
+        raise InputError(f"{name} is not UTF-8, and may be {codec}; {_FIX}")
+    return codec
 
 
 def _codec_name(encoding: str) -> str:
@@ -116,21 +112,13 @@ def _codec_name(encoding: str) -> str:
     except LookupError:
         message = f"unknown encoding {encoding!r}; give one such as utf-8, cp1252 or shift_jis"
         raise InputError(message) from None
-    # These two would write a byte-order mark before every piece of the output.
-    return {"utf-8-sig": "utf-8", "utf-32": "utf-32-le"}.get(name, name)
-
-
-def _unmarked_utf16(head: bytes) -> str | None:
-    """Latin text in UTF-16 has a zero in every other byte."""
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 5 and min(even, odd) < len(head) / 40:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+    # These would write a byte-order mark before every piece of the output.
+    return {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(name, name)
 
 
 def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> list[str]:
     """A file's lines without their ends, blank ones included. Only LF, CRLF and CR end a line."""
-    with Path(path).open("rb") as stream:
+    with Path(path).open("rb", _SAMPLE_BYTES) as stream:
         return [line.rstrip("\r\n") for line in TextReader(stream, path, encoding)]
 
 
@@ -141,7 +129,7 @@ class TextFile:
         self, path: Path, name: str, encoding: str | None = None, limit: int | None = None
     ) -> None:
         self._path, self._name = path, name
-        with path.open("rb") as stream:
+        with path.open("rb", _SAMPLE_BYTES) as stream:
             reader = TextReader(stream, name, encoding, limit)
             for _ in reader:
                 pass

@@ -27,30 +27,57 @@ def test_only_real_line_ends_split(tmp_path):
     assert read_lines(tmp_path / "a.txt") == [line]
 
 
-def test_windows_1252_is_found_late_in_a_file(tmp_path):
+def test_windows_1252_is_found_late_in_a_file_and_announced(tmp_path, caplog):
     (tmp_path / "a.txt").write_bytes(b"plain\n" * 50_000 + "café".encode("cp1252"))
     assert read_lines(tmp_path / "a.txt")[-1] == "café"
+    assert "a.txt as Windows-1252" in caplog.text and "--encoding" in caplog.text
+
+
+def test_a_coloured_log_is_text(tmp_path):
+    (tmp_path / "a.log").write_text("\x1b[31mbad\x1b[0m")
+    assert read_lines(tmp_path / "a.log") == ["\x1b[31mbad\x1b[0m"]
 
 
 @pytest.mark.parametrize(
     ("codec", "line"),
-    [("cp1251", "ужасный суп"), ("shift_jis", "まずいスープ"), ("mac_roman", "it’s bad")],
+    [
+        ("cp1251", "ужасный суп"),
+        ("shift_jis", "まずいスープ"),
+    ],
 )
 def test_other_code_pages_need_naming(tmp_path, codec, line):
     path = tmp_path / "a.txt"
     path.write_bytes(f"ok\n{line}\n".encode(codec))
-    with pytest.raises(InputError, match=r"line 2 .*--encoding"):
+    with pytest.raises(InputError, match=r"not UTF-8, and may be .*--encoding"):
         read_lines(path)
     assert read_lines(path, codec) == ["ok", line]
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        "café\n".encode() + "café\n".encode("cp1252"),
+        "it’s a bad café".encode("mac_roman"),
+        "Zupa była okropna".encode("cp1250"),
+    ],
+)
+def test_a_wrong_guess_is_never_silent(tmp_path, caplog, content):
+    (tmp_path / "a.txt").write_bytes(content)
+    try:
+        read_lines(tmp_path / "a.txt")
+        told = caplog.text
+    except InputError as error:
+        told = str(error)
+    assert "--encoding" in told
+
+
+@pytest.mark.parametrize(
     ("content", "encoding", "message"),
     [
-        ("café\n".encode() + "café\n".encode("cp1252"), None, "mixes UTF-8 .* line 2"),
         (b"caf\xe9", "utf-8", "not valid utf-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", None, "not valid utf-16"),
-        (b"PK\x03\x04\x14\0\0\0", None, "not a text file"),
+        (b"PK\x03\x04\x14\0\0\0", None, "is not text"),
+        ("ok".encode("utf-16-le"), None, "zero byte.*--encoding"),
         (b"a", "klingon", "unknown encoding"),
         (b"a", "base64", "unknown encoding"),
     ],
