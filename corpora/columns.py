@@ -102,7 +102,7 @@ def _table(path: Path, headers: Sequence[Sequence[str]], layout: Layout) -> Colu
         except MissingColumnError:
             if required is headers[-1]:
                 raise
-    records = [row.values for row in table.rows(all_columns=True)]
+    records = list(table.records())
     if not records:
         raise InputError(f"{path} has no rows; it needs texts with their styles")
     typed = {fold(name): name.strip() for name in reversed(table.names)}

@@ -15,6 +15,14 @@ from .table_base import Cell, Row, Table, missing_columns, record_keys
 
 _BATCH_ROWS = 4096
 _TYPES = {str: pa.string(), float: pa.float64(), list: pa.list_(pa.string())}
+_SPARK_TYPES = {
+    str: "string",
+    float: "double",
+    list: {"type": "array", "elementType": "string", "containsNull": True},
+}
+_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+# These would hide the new columns. Arrow writes its own again, and Avro's readers derive theirs.
+_STALE_SCHEMAS = (b"ARROW:schema", b"parquet.avro.schema", b"avro.schema")
 
 
 class ParquetTable(Table):
@@ -25,6 +33,8 @@ class ParquetTable(Table):
             self.names = file.schema_arrow.names
             self._labels = _class_labels(file.schema_arrow)
             self._int96 = [c.path for c in file.schema if c.physical_type == "INT96"]
+            types = [json.loads(column.logical_type.to_json()) for column in file.schema]
+        self._times_in_utc = {kind["isAdjustedToUTC"] for kind in types if kind["Type"] == "Time"}
         if self._int96:
             self._int96_unit = self._unit_that_holds_all()
         self._keys = record_keys(self.names, required, name)
@@ -48,8 +58,13 @@ class ParquetTable(Table):
     def write(
         self, stream: IO[bytes], added: Mapping[str, type], cells: Iterator[Sequence[Cell]]
     ) -> None:
+        if len(self._times_in_utc) > 1:
+            raise InputError(
+                f"{self._name} has TIME columns in UTC and others in local time, which can't both "
+                "be copied; save them all one way"
+            )
         with self._open() as file:
-            schema = file.schema_arrow
+            schema = file.schema_arrow.with_metadata(_footer(file, added))
             for name, kind in added.items():
                 schema = schema.append(pa.field(name, _TYPES[kind]))
             with pq.ParquetWriter(
@@ -57,6 +72,7 @@ class ParquetTable(Table):
                 schema,
                 compression=_compression(file),
                 use_deprecated_int96_timestamps=bool(self._int96),
+                write_time_adjusted_to_utc=any(self._times_in_utc),
             ) as writer:
                 for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
                     new = zip(*islice(cells, batch.num_rows), strict=True)
@@ -113,6 +129,20 @@ def _class_labels(schema: pa.Schema) -> dict[str, dict[int, str]]:
         for column, feature in (info.get("features") or {}).items()
         if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
     }
+
+
+def _footer(file: pq.ParquetFile, added: Mapping[str, type]) -> dict[bytes, bytes]:
+    """The metadata for a copy with the `added` columns. Arrow's schema has only a part of it."""
+    found = (file.schema_arrow.metadata or {}) | (file.metadata.metadata or {})
+    footer = {key: value for key, value in found.items() if key not in _STALE_SCHEMAS}
+    if _SPARK_SCHEMA in footer:
+        spark = json.loads(footer[_SPARK_SCHEMA])
+        spark["fields"] += [
+            {"name": name, "type": _SPARK_TYPES[kind], "nullable": True, "metadata": {}}
+            for name, kind in added.items()
+        ]
+        footer[_SPARK_SCHEMA] = json.dumps(spark).encode()
+    return footer
 
 
 def _compression(file: pq.ParquetFile) -> str:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
+from xml.parsers.expat import ParserCreate
 from xml.sax import parse
 from xml.sax.saxutils import XMLGenerator
 
-from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
+from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_boundaries
 
 from ..text.errors import InputError
 from .table_base import Cell, flat
@@ -18,6 +19,22 @@ _MAX_CELL_CHARACTERS = 32_767
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x\w{4}_)")
 
 NewRows = Iterator[tuple[int, Sequence[Cell]]]
+
+
+def last_merged_column(source: IO[bytes], first_row: int) -> int:
+    """The last column that a merged cell covers, from `first_row` down; 0 if there is none."""
+    columns = {0}
+
+    def note(name: str, attrs: dict[str, str]) -> None:
+        if name.rpartition(":")[2] == "mergeCell":
+            _, _, right, bottom = range_boundaries(attrs["ref"])
+            if (bottom or MAX_ROWS) >= first_row:
+                columns.add(right or MAX_COLUMNS)
+
+    parser = ParserCreate()
+    parser.StartElementHandler = note
+    parser.ParseFile(source)
+    return max(columns)
 
 
 def copy_with_cells(

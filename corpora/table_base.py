@@ -1,6 +1,7 @@
 """What every table format offers, and how a header is found and matched."""
 
 import json
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -43,6 +44,11 @@ class Table(ABC):
     @abstractmethod
     def rows(self, *, all_columns: bool = False) -> Iterator[Row]:
         """The rows that aren't blank, with at least the required columns. See `record_keys`."""
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row's values in all columns, for training and scoring."""
+        for row in self.rows(all_columns=True):
+            yield {key: _encodable(value) for key, value in row.values.items()}
 
     @abstractmethod
     def write(
@@ -116,14 +122,23 @@ def missing_columns(file: str, required: Sequence[str], names: Iterable[str]) ->
         return InputError(f"{file} is empty; it needs a header row and rows below it")
     missing = [name for name in required if fold(name) not in map(fold, names)] or required
     shown = ", ".join(repr(name[:40]) for name in names[:20]) + (", …" if names[20:] else "")
+    unsplit = len(names) == 1 and re.search(r"[^\w ]", names[0]) is not None
     return MissingColumnError(
         f"{file} has no column {' or '.join(map(repr, missing))}, only {shown}"
+        + " (if that is several names, give --delimiter)" * unsplit
     )
 
 
 def flat(cell: Cell) -> str | float | None:
     """A cell for formats that have no lists."""
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
+
+
+def _encodable(value: Any) -> Any:
+    """JSON and xlsx can hold half of a surrogate pair, which Arrow and tokenizers refuse."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return list(map(_encodable, value)) if isinstance(value, list) else value
 
 
 def _filled(row: Sequence[str]) -> int:

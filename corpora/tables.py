@@ -1,4 +1,4 @@
-"""PartialFill a table in any of the supported formats."""
+"""Opening a table in any of the supported formats."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -73,4 +73,4 @@ def read_records(
     file = Path(path)
     layout = Layout(encoding, delimiter, sheet, header_row)
     table = open_table(file, str(file), table_format(file), columns, layout)
-    return (row.values for row in table.rows(all_columns=True))
+    return table.records()

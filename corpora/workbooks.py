@@ -11,11 +11,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-import openpyxl
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from ..text.errors import InputError
-from .sheet_xml import MAX_COLUMNS, MAX_ROWS, copy_with_cells
+from .sheet_xml import MAX_COLUMNS, MAX_ROWS, copy_with_cells, last_merged_column
 from .table_base import (
     HEADER_SEARCH_ROWS,
     Cell,
@@ -31,6 +34,22 @@ from .table_base import (
 
 # Real workbooks unpack to about ten times their size.
 MOST_EXPANSION, ALWAYS_UNPACKED = 100, 20_000_000
+
+
+class _Reader(ExcelReader):
+    """Leaves shared strings escaped, as inline ones are, so that `_values` unescapes all once.
+
+    openpyxl's own deletes each "x005F_", which makes an escaped `_x0020_` look like a space.
+    """
+
+    def read_strings(self) -> None:
+        if (part := self.package.find(SHARED_STRINGS)) is None:
+            return
+        with self.archive.open(part.PartName[1:]) as source:
+            for _, node in iterparse(source):
+                if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                    self.shared_strings.append(Text.from_tree(node).content)
+                    node.clear()
 
 
 class WorkbookTable(Table):
@@ -58,11 +77,17 @@ class WorkbookTable(Table):
     def write(
         self, stream: IO[bytes], added: Mapping[str, type], cells: Iterator[Sequence[Cell]]
     ) -> None:
-        if self._width + len(added) > MAX_COLUMNS:
-            raise InputError(f"{self._name} has no room for more columns; delete unused ones")
+        # A cell under a merged one doesn't show.
+        with zipfile.ZipFile(self._path) as source, source.open(self._part) as sheet:
+            width = max(self._width, last_merged_column(sheet, self._header_row))
+        if width + len(added) > MAX_COLUMNS:
+            raise InputError(
+                f"{self._name} has no room for more columns; delete unused ones, and unmerge "
+                "cells that span a whole row"
+            )
         header: tuple[int, Sequence[Cell]] = (self._header_row, list(added))
         rows = chain([header], ((number, next(cells)) for number, _ in self._data_rows()))
-        columns = range(self._width + 1, self._width + len(added) + 1)
+        columns = range(width + 1, width + len(added) + 1)
         with (
             zipfile.ZipFile(self._path) as source,
             zipfile.ZipFile(stream, "w") as target,
@@ -122,8 +147,9 @@ class WorkbookTable(Table):
                 with warnings.catch_warnings():
                     # They announce what openpyxl would drop on saving, which it never does here.
                     warnings.simplefilter("ignore", UserWarning)
-                    book = openpyxl.load_workbook(stream, read_only=True, data_only=not formulas)
-                with closing(book):
+                    reader = _Reader(stream, read_only=True, data_only=not formulas)
+                    reader.read()
+                with closing(reader.wb) as book:
                     yield book
             except InputError:
                 raise

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from restyle.corpora.table_base import Layout
 from restyle.corpora.tables import open_table, read_records, table_format
@@ -117,6 +118,19 @@ def test_commas_in_the_cells_do_not_hide_the_delimiter(tmp_path, delimiter):
     assert open_table(path, path.name, "csv", [], Layout()).names == ["before", "after"]
 
 
+def test_a_text_in_one_column_is_not_taken_for_the_header(tmp_path):
+    path = saved(tmp_path, "a.csv", "Text\nbad soup\nText; call back\nlast\n")
+    with pytest.raises(InputError, match="line 1 or on line 3; give --header-row 1 or"):
+        extend(path)
+    texts = [record["text"] for record in read_records(path, ["text"], header_row=1)]
+    assert texts == ["bad soup", "Text; call back", "last"]
+
+
+def test_half_a_surrogate_pair_is_replaced_for_training_and_scoring(tmp_path):
+    path = saved(tmp_path, "a.jsonl", r'{"text": "a\ud83d", "references": ["\ude00\ud83d\ude00"]}')
+    assert list(read_records(path)) == [{"text": "a\ufffd", "references": ["\ufffd😀"]}]
+
+
 def test_stated_layout_wins(tmp_path):
     path = saved(tmp_path, "a.csv", "column~text\ntext~n\na~1\n")
     records = read_records(path, ["text"], delimiter="~", header_row=2)
@@ -128,6 +142,7 @@ def test_stated_layout_wins(tmp_path):
     [
         ("a.csv", "", "is empty"),
         ("a.csv", "Title\nid;review\n1;a, b, c\n", "no column 'text', only 'id', 'review'"),
+        ("a.csv", "n~text\n1~a\n", "only 'n~text' .*--delimiter"),
         ("a.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("a.csv", "n,text\n1,a\n2,b, c\n", "line 3 has 3 cells.*--delimiter"),
         ("a.csv", 'n,text\n1,"a\n2,b\n', "line 2 has a quote"),
@@ -159,6 +174,28 @@ def test_parquet_keeps_types_and_metadata(tmp_path):
     assert table.drop_columns("new").schema.equals(pq.read_schema(path), check_metadata=True)
     assert table["new"].to_pylist() == [f"A{n}" if n % 7 else None for n in range(count)]
     assert output.metadata.row_group(0).column(0).compression == "ZSTD"
+
+
+def test_parquet_keeps_its_footer_and_tells_spark_of_the_new_column(tmp_path):
+    spark = "org.apache.spark.sql.parquet.row.metadata"
+    field = {"name": "text", "type": "string", "nullable": True, "metadata": {"comment": "hi"}}
+    table = pa.table({"text": ["bad"]}, metadata={"parquet.avro.schema": "{}"})
+    with pq.ParquetWriter(tmp_path / "a.parquet", table.schema) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"by": "me", spark: json.dumps({"fields": [field]})})
+    footer = pq.read_metadata(io.BytesIO(extend(tmp_path / "a.parquet"))).metadata
+    assert set(footer) == {b"ARROW:schema", b"by", spark.encode()}
+    assert footer[b"by"] == b"me"
+    new = field | {"name": "new", "metadata": {}}
+    assert json.loads(footer[spark.encode()]) == {"fields": [field, new]}
+
+
+@pytest.mark.parametrize("in_utc", [True, False])
+def test_parquet_times_stay_in_utc_or_local(tmp_path, in_utc):
+    table = pa.table({"text": ["bad"], "at": [datetime.time(9, 30)]})
+    pq.write_table(table, tmp_path / "a.parquet", write_time_adjusted_to_utc=in_utc)
+    column = pq.ParquetFile(io.BytesIO(extend(tmp_path / "a.parquet"))).schema.column(1)
+    assert json.loads(column.logical_type.to_json())["isAdjustedToUTC"] is in_utc
 
 
 @pytest.fixture
@@ -225,6 +262,32 @@ def test_workbook_with_prefixes_and_a_wrong_size(workbook):
 
     edit_sheet(workbook, change)
     assert openpyxl.load_workbook(io.BytesIO(extend(workbook))).active["E6"].value == "SAD"
+
+
+@pytest.mark.parametrize(("merged", "column"), [("C4:J4", "K"), ("C3:F3", "G"), ("A1:J1", "E")])
+def test_new_cells_are_not_under_merged_ones(workbook, merged, column):
+    book = openpyxl.load_workbook(workbook)
+    book.active.merge_cells(merged)
+    book.save(workbook)
+    sheet = openpyxl.load_workbook(io.BytesIO(extend(workbook))).active
+    assert [cell.value for cell in sheet[column]] == [None, None, "new", "BAD", None, "SAD"]
+
+
+def test_shared_and_inline_strings_are_unescaped_once(workbook):
+    escaped = "Due_x005F_x0020_Date_x000D_ x005F_"
+    with zipfile.ZipFile(workbook) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    parts["xl/sharedStrings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>{escaped}</t></si></sst>'
+    part = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", part)
+    inline = '<c t="inlineStr"><is><t>{}</t></is></c>'.format
+    cells = [inline("text"), '<c t="s"><v>0</v></c>', inline(escaped)]
+    rows = "".join(f"<row>{cell}</row>" for cell in cells)
+    parts[SHEET] = f'<worksheet xmlns="{SHEET_MAIN_NS}"><sheetData>{rows}</sheetData></worksheet>'
+    with zipfile.ZipFile(workbook, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    assert list(read_records(workbook, ["text"])) == [{"text": "Due_x0020_Date\r x005F_"}] * 2
 
 
 def test_workbook_cells_are_never_cut(workbook):
