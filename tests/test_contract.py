@@ -50,6 +50,14 @@ def test_it_changes_the_style_and_nothing_else(own, decoding):
     assert result["style_score"] > own(text, strength=0, **POSITIVE)["style_score"]
 
 
+@pytest.mark.parametrize("raw", [False, True])
+def test_half_a_surrogate_pair_is_copied(own, raw):
+    for text in ("The soup was awful \ud83d.", "The soup was awful\ud83d", "\ud83d"):
+        result = own(text, raw=raw, **POSITIVE)
+        assert result["generated_text"] == applied(text, result["edits"])
+        assert raw or "\ud83d" in result["generated_text"]
+
+
 def test_statuses(own):
     assert own(TEXTS[2], **POSITIVE)["status"] == "unchanged"
     for options in ({"strength": 0}, {"protect": "awful"}):
