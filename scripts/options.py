@@ -1,8 +1,42 @@
-"""Flags that several commands share."""
+"""The parser and the flags that several commands share."""
 
 import argparse
 import re
+from collections.abc import Iterable
 from typing import Any
+
+from ..text.errors import InputError
+
+
+class _StoreOnce(argparse.Action):
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, flag: str | None = None
+    ) -> None:
+        if self in parser.stored:
+            raise argparse.ArgumentError(self, "was given twice, but takes one value")
+        parser.stored.add(self)
+        setattr(namespace, self.dest, values)
+
+
+class Parser(argparse.ArgumentParser):
+    """Refuses a second value for a flag that takes one, where argparse would drop the first."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _StoreOnce)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self.stored: set[argparse.Action] = set()
+        return super().parse_known_args(args, namespace)
+
+
+def as_mapping(pairs: Iterable[tuple[str, Any]], flag: str) -> dict[str, Any]:
+    """The KEY=VALUE arguments of a repeatable flag."""
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if mapping.setdefault(key, value) != value:
+            raise InputError(f"{flag} gives {key!r} two values; leave one out")
+    return mapping
 
 
 def _pattern(source: str) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ import json
 import os
 from typing import Any
 
-from .options import add_layout_options
+from .options import add_layout_options, as_mapping
 
 
 def _setting(argument: str) -> tuple[str, Any]:
@@ -68,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..training.train import train
 
-    options: dict[str, Any] = vars(args) | {"settings": dict(args.settings)}
+    options: dict[str, Any] = vars(args) | {"settings": as_mapping(args.settings, "--set")}
     del options["command"]
     train(options.pop("data"), options.pop("output"), **options)
     if os.environ.get("RANK", "0") == "0":

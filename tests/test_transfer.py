@@ -40,7 +40,8 @@ def transfer(tiny_model_dir, tmp_path, monkeypatch, capsysbinary):
     def run(flags, *more, stdin=b"", status=0):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
         capsysbinary.readouterr()
-        code = main(["transfer", "--model", str(tiny_model_dir), *flags.split(), *more])
+        model = [] if "--model" in flags else ["--model", str(tiny_model_dir)]
+        code = main(["transfer", *model, *flags.split(), *more])
         out, err = (stream.decode() for stream in capsysbinary.readouterr())
         assert code == status, err
         return out, err

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from .scripts import check, data, demo, evaluate, publish, serve, train, transfer
+from .scripts.options import Parser
 from .text.errors import InputError
 
 COMMANDS = {
@@ -21,7 +22,7 @@ COMMANDS = {
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="restyle", description="Text style transfer.")
+    parser = Parser(prog="restyle", description="Text style transfer.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
