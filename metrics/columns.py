@@ -46,8 +46,9 @@ class Columns:
 
     def __init__(self, panel: Panel, examples: Sequence[Example], outputs: Sequence[str]) -> None:
         self._panel, self._settings, self._examples = panel, panel.settings, examples
-        self.outputs = [normalise(text, self._settings.cased) for text in outputs]
-        self.sources = [normalise(example.text, self._settings.cased) for example in examples]
+        self._cased = bool(self._settings.cased)
+        self.outputs = [normalise(text, self._cased) for text in outputs]
+        self.sources = [normalise(example.text, self._cased) for example in examples]
         self._targets = [example.target_style for example in examples]
 
     def __getitem__(self, column: str) -> Statistic:
@@ -67,17 +68,20 @@ class Columns:
         }
         return sign(definitions[column](), self._settings)
 
-    def checks(self, fluency: bool = True) -> dict[str, Array]:
-        """Whether each row passes each of JOINT's rules; `fluency` includes pretrained models."""
+    def checks(self, fluency: bool = True, style: bool = True) -> dict[str, Array]:
+        """Whether each row passes each of JOINT's rules.
+
+        `fluency` includes the pretrained models, and `style` the rules that need a judge.
+        """
         judges = self._joint_judges if fluency else [self._settings.judge]
         parts = [clauses(text) for text in self.outputs]
-        checks = {
-            "style": np.all([self._in_style(name) for name in judges], axis=0),
-            "clause": self._clauses_in_style(parts),
-            "words": self._shared_words >= _WORDS_KEPT,
-            "added": np.array([len(part) for part in parts])
-            <= [len(clauses(text)) for text in self.sources],
-        }
+        checks = {}
+        if style:
+            checks["style"] = np.all([self._in_style(name) for name in judges], axis=0)
+            checks["clause"] = self._clauses_in_style(parts)
+        checks["words"] = self._shared_words >= _WORDS_KEPT
+        before_clauses = [len(clauses(text)) for text in self.sources]
+        checks["added"] = np.array([len(part) for part in parts]) <= before_clauses
         if fluency:
             losses = np.array(self._panel.causal_lm.losses(self.outputs + self.sources))
             after, before = np.split(losses[:, 0] / losses[:, 1], 2)
@@ -108,8 +112,7 @@ class Columns:
         for number, example in enumerate(self._examples, 1):
             if not example.references:
                 raise InputError(f"row {number} has no reference; this score needs one in each row")
-        cased = self._settings.cased
-        return [[normalise(text, cased) for text in row.references] for row in self._examples]
+        return [[normalise(text, self._cased) for text in row.references] for row in self._examples]
 
     def _with_references(self, statistic: Statistic) -> Statistic:
         digest = hashlib.sha256(json.dumps(sorted(self._references)).encode()).hexdigest()[:8]

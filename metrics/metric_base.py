@@ -1,7 +1,9 @@
 """What the `evaluate.Metric` modules share: their inputs, their options and their results."""
 
 import inspect
+import logging
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import evaluate
@@ -10,9 +12,11 @@ from datasets import Features, List, Value
 from ..text.errors import InputError
 from .columns import Columns
 from .examples import Example, check_styles
-from .panel import Panel
+from .panel import Panel, judge_warning
 from .resampling import Statistic
 from .settings import FITTED_JUDGES, Settings
+
+logger = logging.getLogger(__name__)
 
 _INPUTS = {
     "predictions": "the rewrites",
@@ -43,11 +47,29 @@ class StyleMetric(evaluate.Metric, ABC):
     @abstractmethod
     def _measure(self, inputs: dict[str, list[Any]]) -> dict[str, Statistic]: ...
 
+    # `evaluate` checks only a column's first row, and casts the others to its type. It also
+    # appends to these two docstrings.
+    def add(self, *, prediction: Any = None, reference: Any = None, **inputs: Any) -> None:
+        """Add one row."""
+        row = {"predictions": prediction, "references": reference} | inputs
+        self.add_batch(**{name: [value] for name, value in row.items()})
+
+    def add_batch(self, **inputs: Any) -> None:
+        """Add several rows."""
+        for name in self.inputs:
+            rows = inputs.get(name)
+            if rows is None or isinstance(rows, str):
+                raise InputError(f"{name} must be a list, with an item for each row")
+            inputs[name] = [
+                _references(row) if name == "references" else _text(row, name) for row in rows
+            ]
+        super().add_batch(**inputs)
+
     def _info(self) -> evaluate.MetricInfo:
-        strings = {name: Value("string") for name in self.inputs}
-        features = Features(strings)
-        if "references" in strings:
-            features = [Features(strings | {"references": List(Value("string"))}), features]
+        string = Value("string")
+        features = Features(
+            {name: List(string) if name == "references" else string for name in self.inputs}
+        )
         return evaluate.MetricInfo(
             description=type(self).__doc__ or "",
             citation="",
@@ -61,8 +83,8 @@ class StyleMetric(evaluate.Metric, ABC):
             raise InputError(f"{unknown[0]!r} is not an input; give options when loading a metric")
         inputs = {name: given[name] for name in self.inputs}
         for name, values in inputs.items():
-            if not values or None in values:
-                raise InputError(f"{name} is empty or holds None; give a string for each row")
+            if not values:
+                raise InputError(f"{name} is empty; give a string for each row")
         settings, results = self._panel.settings, dict[str, Any]()
         for column, statistic in self._measure(inputs).items():
             results[column] = statistic.value
@@ -72,6 +94,8 @@ class StyleMetric(evaluate.Metric, ABC):
             judge = self._panel.describe(settings.judge, inputs["target_styles"])
             if "dev_accuracy" in judge:
                 results[f"{column}_judge_dev_accuracy"] = judge["dev_accuracy"]
+            if warning := judge_warning(judge, column, [column]):
+                logger.warning(warning)
         return results
 
     def _columns(self, inputs: dict[str, list[Any]], *names: str) -> dict[str, Statistic]:
@@ -80,16 +104,24 @@ class StyleMetric(evaluate.Metric, ABC):
         blank = [""] * len(outputs)
         rows = (inputs.get(name, blank) for name in ("sources", "target_styles", "references"))
         examples = [
-            Example(text, target, references=_strings(references))
+            Example(text, target, references=references or ())
             for text, target, references in zip(*rows, strict=True)
         ]
         if "target_styles" in inputs and self._panel.settings.judge in FITTED_JUDGES:
             known = self._panel.corpus.styles
             check_styles(inputs["target_styles"], known, "target_styles", "the corpus")
+        self._panel.settle_case(examples)
         columns = Columns(self._panel, examples, outputs)
         return {name: columns[name] for name in names}
 
 
-def _strings(references: str | list[str]) -> list[str]:
-    texts = [references] if isinstance(references, str) else references
-    return [text for text in texts if text and text.strip()]
+def _text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} holds {value!r:.40}; give a string in its place")
+    return value
+
+
+def _references(row: object) -> list[str]:
+    """One reference or several, less the blanks and Nones that pad them."""
+    items = row if isinstance(row, Iterable) and not isinstance(row, str) else [row]
+    return [item for item in items if item is not None and _text(item, "references").strip()]

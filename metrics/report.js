@@ -125,5 +125,5 @@ offer("direction", [["", "All"], ...[...new Set(rows.map((row) => row[1]))].map(
 offer("outcome", [["", "All"], ["passed", "Passed every rule"], ["failed", "Failed any"], ...checks]);
 byId("filters").addEventListener("input", refresh);
 byId("more").addEventListener("click", showMore);
-drawPlot();
+if (byId("plot")) drawPlot();
 refresh();

@@ -38,6 +38,7 @@ def render_report(evaluation: Evaluation) -> str:
             "point": {
                 column: [record[column], *record["intervals"][column]]
                 for column in ("ACC", "S-BLEU")
+                if column in record
             },
             "rewrites": [
                 list(_segments(example.text, output, evaluation.cased))
@@ -56,6 +57,8 @@ def render_report(evaluation: Evaluation) -> str:
     }
     return template.render(
         tables=list(build_tables(evaluation)),
+        warnings=evaluation.records[0]["warnings"],
+        has_plot="ACC" in evaluation.columns,
         notes=list_notes(evaluation),
         signatures=list_signatures(evaluation),
         data=data,

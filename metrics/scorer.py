@@ -2,14 +2,15 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..text.errors import InputError
 from .columns import Columns, is_sentiment, sign
 from .examples import Example, check_styles
-from .panel import Panel
+from .letter_case import only_case_changes
+from .panel import Panel, judge_warning
 from .probe import ContentEncoder, probe_accuracy
 from .resampling import Statistic
 from .settings import EXTRAS, FITTED_JUDGES, Settings
@@ -18,6 +19,8 @@ from .style_corpus import CorpusSource
 logger = logging.getLogger(__name__)
 
 COPY = "copy the input"
+# The scores that rest on `--judge`.
+_JUDGED = ("ACC", "GM", "JOINT")
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,19 @@ class Scorer:
     """
 
     def __init__(self, data: CorpusSource | None = None, **settings: Any) -> None:
-        self._settings = Settings(**settings)
-        self._panel = Panel(data, self._settings)
+        self._panel = Panel(data, Settings(**settings))
+
+    @property
+    def _settings(self) -> Settings:
+        return self._panel.settings
 
     def check(self, examples: Sequence[Example], origin: object = "the test set") -> None:
         """Raise if these examples can't be scored. It loads the judge, and scores nothing."""
         if not examples:
             raise InputError(f"{origin} has 0 rows; it needs at least one")
         targets = [row.target_style for row in examples]
-        if self._settings.judge in FITTED_JUDGES or set(self._settings.extras) - {"meaning"}:
+        fits_judge = self._panel.has_judge and self._settings.judge in FITTED_JUDGES
+        if fits_judge or set(self._settings.extras) - {"meaning"}:
             for used in (targets, [row.style for row in examples]):
                 check_styles(used, self._panel.corpus.styles, origin, "the corpus")
         lacking = [number for number, row in enumerate(examples, 1) if not row.references]
@@ -60,7 +67,8 @@ class Scorer:
                 f"{origin}: {len(lacking)} of {len(examples)} rows have no reference, first row "
                 f"{lacking[0]}; give references for every row or for none"
             )
-        self._panel.judge(self._settings.judge, targets)
+        if self._panel.has_judge:
+            self._panel.judge(self._settings.judge, targets)
 
     def score(
         self,
@@ -84,6 +92,7 @@ class Scorer:
         if strays := sorted(set(models or ()) - set(outputs)):
             raise InputError(f"the model {strays[0]!r} has no outputs under the same name")
         self.check(examples)
+        self._panel.settle_case(examples)
 
         names = self._column_names(examples)
         tables = {name: Columns(self._panel, examples, texts) for name, texts in systems.items()}
@@ -96,15 +105,17 @@ class Scorer:
             statistics[name] = {column: table[column] for column in names if column != "PROBE"}
             if models and name in models:
                 statistics[name]["PROBE"] = self._probe(models[name])
-            checks = table.checks(fluency="JOINT" in names)
+            checks = table.checks(fluency="JOINT" in names, style="ACC" in names)
             failures[name] = [
                 [check for check, passed in checks.items() if not passed[row]]
                 for row in range(len(examples))
             ]
-        shared = {"judges": self._describe_judges(examples, names), "notes": self._notes(examples)}
+        judges = self._describe_judges(examples, names)
+        warnings = [*_judge_warnings(judges, names), *self._case_warnings(examples, outputs)]
+        shared = {"judges": judges, "notes": self._notes(examples), "warnings": warnings}
         records = [self._record(name, statistics, baseline, examples) | shared for name in systems]
         return Evaluation(
-            records, names, examples, systems, list(checks), failures, self._settings.cased
+            records, names, examples, systems, list(checks), failures, bool(self._settings.cased)
         )
 
     def probe(self, model: ContentEncoder) -> dict[str, Any]:
@@ -123,6 +134,8 @@ class Scorer:
             left_out |= {"R-BLEU", "GM", "R-BLEU2"}
         if not is_sentiment([example.target_style for example in examples]):
             left_out |= {"ACC-SST2"}
+        if not self._panel.has_judge:
+            left_out |= set(_JUDGED)
         if self._settings.fast:
             left_out |= {"ACC-SST2", "PPL", "JOINT"}
         extras = [column for extra, column in EXTRAS.items() if extra in self._settings.extras]
@@ -139,7 +152,25 @@ class Scorer:
             notes.append("The test set has no references, so R-BLEU, R-BLEU2 and GM are left out.")
         if self._settings.fast:
             notes.append("A fast run leaves out ACC-SST2, PPL and JOINT.")
+        if not self._panel.has_judge:
+            notes.append(
+                "ACC, GM and JOINT are left out: they need --data or a pretrained --judge."
+            )
+        if self._settings.cased and not self._panel.case_is_stated:
+            notes.append("Letter case is kept, as it is what tells these styles apart.")
         return notes
+
+    def _case_warnings(
+        self, examples: Sequence[Example], outputs: Mapping[str, Sequence[str]]
+    ) -> list[str]:
+        if self._settings.cased or self._panel.case_is_stated:
+            return []
+        sources = [example.text for example in examples]
+        return [
+            f"{name} mostly changes only letter case, which these scores ignore. Add --cased."
+            for name, texts in outputs.items()
+            if only_case_changes(sources, texts)
+        ]
 
     def _summary(self, statistics: Mapping[str, Statistic]) -> dict[str, Any]:
         resampling = self._settings.resamples, self._settings.seed
@@ -180,6 +211,13 @@ class Scorer:
                 for direction, rows in sorted(directions.items())
             },
         }
+
+
+def _judge_warnings(judges: Mapping[str, Any], names: Sequence[str]) -> Iterator[str]:
+    for column, judge in judges.items():
+        scores = [name for name in names if name in _JUDGED] if column == "ACC" else [column]
+        if warning := judge_warning(judge, column, scores):
+            yield warning
 
 
 def check_names(names: list[str], baseline: str | None) -> str:

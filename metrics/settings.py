@@ -26,7 +26,8 @@ class Settings:
     meaning_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     extras: Collection[str] = ()
     fast: bool = False
-    cased: bool = False
+    cased: bool | None = None
+    """None keeps case only where it is the style."""
     resamples: int = 1000
     seed: int = 0
     device: str | None = None

@@ -12,6 +12,7 @@ from datasets import Dataset, DatasetDict
 
 from ..corpora.labelled import load_corpus
 from ..text.errors import InputError
+from .letter_case import tells_styles_apart
 from .normalising import normalise
 
 CorpusSource: TypeAlias = str | os.PathLike[str] | DatasetDict
@@ -54,17 +55,18 @@ class StyleCorpus:
 
 
 def read_splits(
-    source: CorpusSource, cased: bool = False, encoding: str | None = None
+    source: CorpusSource, cased: bool | None = None, encoding: str | None = None
 ) -> tuple[StyleCorpus, StyleCorpus | None]:
-    """The training split, and the dev split if it has every style."""
+    """The training split, and the dev split if it has every style. `cased` as in `Settings`."""
     splits = source if isinstance(source, DatasetDict) else load_corpus(source, encoding)
 
-    def convert(split: Dataset) -> StyleCorpus:
+    def pairs(split: Dataset) -> list[tuple[str, str]]:
         columns = split.to_dict()
-        return StyleCorpus(zip(columns["style"], columns["text"], strict=True), cased)
+        return list(zip(columns["style"], columns["text"], strict=True))
 
-    train = convert(splits["train"])
+    train = StyleCorpus(pairs(splits["train"]))
     if len(train.styles) < 2:
         raise InputError(f"the corpus has only the styles {train.styles}; it needs at least two")
-    dev = convert(splits["dev"]) if "dev" in splits else None
+    train.cased = tells_styles_apart(train.pairs) if cased is None else cased
+    dev = StyleCorpus(pairs(splits["dev"]), train.cased) if "dev" in splits else None
     return train, dev if dev and dev.styles == train.styles else None

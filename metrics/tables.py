@@ -63,7 +63,7 @@ def list_signatures(evaluation: Evaluation) -> dict[str, str]:
 
 def format_tables(evaluation: Evaluation) -> str:
     """Everything, aligned for a terminal."""
-    blocks = []
+    blocks = [[f"Warning: {warning}" for warning in evaluation.records[0]["warnings"]]]
     for table in build_tables(evaluation):
         grid = [["", *table.columns], *table.rows]
         widths = [max(map(len, cells)) for cells in zip(*grid, strict=True)]

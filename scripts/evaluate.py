@@ -14,7 +14,7 @@ from ..metrics.examples import check_styles, read_examples, read_parallel
 from ..metrics.settings import EXTRAS, Settings
 from ..metrics.systems import generate, name_systems, save_results, saved_paths
 from ..text.errors import InputError
-from .options import add_call_options, add_layout_options, call_options
+from .options import add_call_options, add_layout_options, as_mapping, call_options
 
 
 def _label_pair(text: str) -> tuple[str, str]:
@@ -27,7 +27,7 @@ def _label_pair(text: str) -> tuple[str, str]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add = parser.add_argument
-    add("--data", metavar="SOURCE", help="the corpus on which judges are fitted")
+    add("--data", metavar="SOURCE", help="the corpus on which judges are fitted; BLEU needs none")
     add("--test", required=True, metavar="FILE", help="rows of text, target_style and references")
     add("--model", **many, metavar="M", help="bundled names, folders or Hub ids")
     add("--outputs", **many, metavar="FILE", help="text files with a line for each test row")
@@ -44,7 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("scoring").add_argument
     add("--fast", action="store_true", help="leave out the scores that need a pretrained model")
     add("--extra", **many, choices=EXTRAS, metavar="NAME", help=f"any of {', '.join(EXTRAS)}")
-    add("--cased", action="store_true", help="keep letter case")
+    add(
+        "--cased",
+        action=argparse.BooleanOptionalAction,
+        help="keep letter case (default: where it is the style)",
+    )
     add("--judge", help="ngram (default), cnn, or a text classifier's folder or Hub id")
     add("--label-map", **many, type=_label_pair, metavar="LABEL=STYLE", help="for that classifier")
     add("--sentiment-judge", metavar="M", help="ACC-SST2's classifier (default: DistilBERT's)")
@@ -94,7 +98,7 @@ def run(args: argparse.Namespace) -> None:
     if args.report:
         args.report.write_text(render_report(evaluation), encoding="utf-8", errors="replace")
     if args.json:
-        for note in evaluation.records[0]["notes"]:
+        for note in evaluation.records[0]["warnings"] + evaluation.records[0]["notes"]:
             print(note, file=sys.stderr)
         print(*map(json.dumps, evaluation.records), sep="\n")
     else:
@@ -104,7 +108,7 @@ def run(args: argparse.Namespace) -> None:
 def _settings(args: argparse.Namespace) -> dict[str, Any]:
     names = "judge sentiment_judge lm meaning_model fast cased resamples seed device encoding"
     chosen = {name: value for name in names.split() if (value := getattr(args, name)) is not None}
-    return chosen | {"extras": args.extra, "label_map": dict(args.label_map)}
+    return chosen | {"extras": args.extra, "label_map": as_mapping(args.label_map, "--label-map")}
 
 
 def _refuse_idle_flags(args: argparse.Namespace) -> None:

@@ -53,8 +53,9 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def run(capsys):
     def call(flags, *more):
-        defaults = ["evaluate", "--data", "data", "--test", "test.jsonl"]
-        status = main([*defaults, *flags.split(), *map(str, more)])
+        defaults = {"--data": "data", "--test": "test.jsonl"}
+        usual = [f"{flag}={value}" for flag, value in defaults.items() if flag not in flags]
+        status = main(["evaluate", *usual, *flags.split(), *map(str, more)])
         return status, *capsys.readouterr()
 
     return call
@@ -151,6 +152,57 @@ def test_raw_text_scores_as_tokenised_text_unless_case_is_kept(scores):
     assert "case:mixed" in cased["raw"]["signatures"]["S-BLEU"]
 
 
+@pytest.fixture
+def shouting():
+    """A test set, a corpus and perfect outputs for styles that differ only in case."""
+    lines = Path("data/train.negative.txt").read_text().splitlines()
+    write("loud/train.quiet.txt", lines)
+    write("loud/train.loud.txt", map(str.upper, lines))
+    rows = [(text, "quiet", "loud", text.upper()) for text, *_ in ROWS]
+    write_test("loud.jsonl", rows)
+    write_test("bare.jsonl", rows, references=False)
+    write("loud.txt", [row[3] for row in rows])
+    return "--fast --outputs loud.txt"
+
+
+def test_case_is_kept_where_it_is_the_style(scores, shouting):
+    ours, copy = scores(f"{shouting} --data loud --test loud.jsonl").values()
+    assert (ours["ACC"], ours["R-BLEU"], copy["ACC"]) == (100, 100, 0)
+    assert copy["R-BLEU"] < 20 and "case:mixed" in ours["signatures"]["ACC"]
+    assert ours["warnings"] == [] and "Letter case is kept" in ours["notes"][-1]
+    assert scores(f"{shouting} --data loud --test loud.jsonl --no-cased")[COPY]["R-BLEU"] == 100
+
+
+def test_without_a_corpus_the_references_or_a_warning_show_that_case_matters(shouting, capsys):
+    main(["evaluate", *shouting.split(), "--test", "loud.jsonl"])
+    assert "case:mixed" in capsys.readouterr().out
+    main(["evaluate", *shouting.split(), "--test", "bare.jsonl"])
+    assert capsys.readouterr().out.startswith("Warning: loud mostly changes only letter case")
+
+
+def test_a_weak_judge_is_announced_before_any_score(run, shouting):
+    flags = f"{shouting} --data loud --test loud.jsonl --no-cased"
+    warning = "rely on ACC, GM: the judge of ACC is right on only 50.0%"
+    assert warning in run(f"{flags} --report page.html")[1].splitlines()[0]
+    assert warning in Path("page.html").read_text("utf-8").partition("<table>")[0]
+    _, out, err = run(f"{flags} --json")
+    assert warning in err and warning in json.loads(out.splitlines()[0])["warnings"][0]
+
+
+def test_bleu_needs_no_corpus(scores, capsys):
+    expected = scores("--fast --outputs ours.txt")["ours"]
+    flags = ["evaluate", "--fast", "--test", "test.jsonl", "--outputs", "ours.txt"]
+    assert main([*flags, "--json", "--report", "page.html"]) == 0
+    out, err = capsys.readouterr()
+    ours = json.loads(out.splitlines()[0])
+    assert list(ours["signatures"]) == ["S-BLEU", "R-BLEU", "R-BLEU2"]
+    assert all(ours[column] == expected[column] for column in ours["signatures"])
+    assert "ACC, GM and JOINT are left out" in err
+    assert 'id="plot"' not in Path("page.html").read_text("utf-8")
+    assert main([*flags, "--judge", "cnn"]) == 2
+    assert "need a corpus" in capsys.readouterr().err
+
+
 def test_references_may_be_absent_or_in_files_or_in_columns(run, scores):
     write_test("bare.jsonl", references=False)
     _, out, err = run("--fast --json --test bare.jsonl")
@@ -202,6 +254,7 @@ def test_files_with_one_stem_keep_their_paths_as_names(scores):
         ("--model m --num-alternatives 2", "add --save"),
         ("--lm gpt2", "--fast leaves out"),
         ("--label-map A=positive", "a label map is for a pretrained judge"),
+        ("--judge j --label-map A=positive A=negative", "gives 'A' two values"),
         ("--judge data", "can't load 'data' as a text classifier"),
         ("--resamples 0", "at least 100 resamples"),
     ],

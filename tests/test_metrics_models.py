@@ -262,11 +262,29 @@ def test_modules_load_locally_and_combine():
     assert combined.compute()["GM"] == result["GM"]
 
 
+@pytest.mark.parametrize("first_is_list", [True, False])
+def test_references_may_mix_strings_and_lists(first_is_list):
+    texts = ["i think the food was cool", "the room is cool today ."]
+    references = [["no", texts[0]], texts[1]] if first_is_list else [texts[0], ["no", texts[1]]]
+    rows = {"predictions": texts, "references": references}
+    bleu = modules.ReferenceBleu()
+    assert bleu.compute(**rows)["R-BLEU"] == 100
+    mean = modules.GeometricMean(data=CORPUS)
+    assert mean.compute(**rows, sources=texts, target_styles=["casual"] * 2)["GM"] == pytest.approx(
+        100
+    )
+    for text, reference in zip(texts, references, strict=True):
+        bleu.add(prediction=text, reference=reference)
+    assert bleu.compute()["R-BLEU"] == 100
+
+
 def test_modules_refuse_what_they_would_ignore():
     with pytest.raises(InputError, match="no option 'judge'"):
         modules.SelfBleu(judge="cnn")
     with pytest.raises(InputError, match="'cased' is not an input"):
         modules.SelfBleu().compute(predictions=["a"], sources=["a"], cased=True)
+    with pytest.raises(InputError, match=r"predictions holds \['b'\]"):
+        modules.SelfBleu().compute(predictions=["a", ["b"]], sources=["a", "b"])
     with pytest.raises(InputError, match="unknown style 'pirate'"):
         modules.StyleAccuracy(data=CORPUS).compute(**ROWS | {"target_styles": ["pirate"] * 5})
     with pytest.raises(InputError, match="need a corpus"):
