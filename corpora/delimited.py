@@ -2,11 +2,12 @@
 
 import csv
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -29,6 +30,8 @@ from .text_files import TextFile, split_line_end, write_like
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 2 * HEADER_SEARCH_ROWS, 2**16
+# CleverCSV's search for URLs takes quadratic time in these.
+_LONG_WORD = re.compile(r'[^\s,;|"]{100,}')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 # A mark before three digits may part thousands, and says nothing.
@@ -162,8 +165,10 @@ class DelimitedTable(Table):
             ) from error
 
     def _detect_delimiter(self) -> str | None:
-        sample = "".join(islice(self._file, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
-        dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+        # Whole lines, since a cut one would leave its quote open.
+        top = list(islice(self._file, _SAMPLE_LINES))
+        sample = "".join(top[: bisect(list(accumulate(map(len, top))), _SAMPLE_CHARACTERS)])
+        dialect = clevercsv.Detector().detect(_LONG_WORD.sub("x", sample), delimiters=_DELIMITERS)
         return dialect.delimiter if dialect else None
 
     def _find_header(self, delimiter: str, required: Sequence[str], stated: int | None) -> _Record:
@@ -172,7 +177,8 @@ class DelimitedTable(Table):
         cells = [record.cells for record in top]
         index = find_header(cells, required, stated)
         if index is None:
-            raise missing_columns(self._name, required, likely_header(cells, stated))
+            split = f" (split at {delimiter!r}; --delimiter names another)"
+            raise missing_columns(self._name, required, likely_header(cells, stated), split)
         # A name alone on a line is a title, or the header of one column whose texts were split.
         lone = find_header([row * (len(row) == 1) for row in cells[:index]], required, stated)
         if required and lone is not None and not top[index - 1].blank:

@@ -1,7 +1,6 @@
 """What every table format offers, and how a header is found and matched."""
 
 import json
-import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -116,16 +115,16 @@ def likely_header(top: Sequence[Sequence[str]], stated: int | None) -> Sequence[
     return max(top[stated - 1 : stated] if stated else top, key=_filled, default=[])
 
 
-def missing_columns(file: str, required: Sequence[str], names: Iterable[str]) -> InputError:
+def missing_columns(
+    file: str, required: Sequence[str], names: Iterable[str], hint: str = ""
+) -> InputError:
     names = [name for name in names if name.strip()]
     if not names:
         return InputError(f"{file} is empty; it needs a header row and rows below it")
     missing = [name for name in required if fold(name) not in map(fold, names)] or required
     shown = ", ".join(repr(name[:40]) for name in names[:20]) + (", …" if names[20:] else "")
-    unsplit = len(names) == 1 and re.search(r"[^\w ]", names[0]) is not None
     return MissingColumnError(
-        f"{file} has no column {' or '.join(map(repr, missing))}, only {shown}"
-        + " (if that is several names, give --delimiter)" * unsplit
+        f"{file} has no column {' or '.join(map(repr, missing))}, only {shown}{hint}"
     )
 
 

@@ -25,7 +25,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 # A few accents in English text fit these as well as they fit Windows-1252.
-_LIKE_WESTERN = ("cp1250", "cp1254", "cp1257", "cp1258")
+_LIKE_WESTERN = ("cp1250", "cp1254", "cp1257", "cp1258", "cp874", "tis-620")
 # chardet names no encoding for ASCII with many control characters, such as a coloured log.
 _READ_AS = {None: "utf-8", "ascii": "utf-8", "iso8859-1": "cp1252"}
 _FIX = "name the encoding with --encoding, or save the file as UTF-8"
@@ -62,18 +62,12 @@ class TextReader:
         stream.read(len(self.mark))
         stated = _codec_name(encoding) if encoding else None
         self.codec = _MARKS.get(self.mark) or stated or _detect(head, name)
-        self._is_guess = not (self.mark or stated)
 
     def __iter__(self) -> Iterator[str]:
         text = io.TextIOWrapper(self._stream, self.codec, newline="")
         size = -1 if self._limit is None else self._limit + 2
         try:
             for number, line in enumerate(iter(lambda: text.readline(size), ""), 1):
-                if self._is_guess and "\0" in line:
-                    raise InputError(
-                        f"{self._name}, line {number} has a zero byte, so it is not text in "
-                        f"{self.codec}; check the file's format, or {_FIX}"
-                    )
                 if self._limit is not None and len(line.rstrip("\r\n")) > self._limit:
                     raise InputError(
                         f"{self._name}, line {number} is over the limit of {self._limit:,} "
@@ -97,6 +91,8 @@ def _detect(head: bytes, name: object) -> str:
         max_bytes=_SAMPLE_BYTES,
         compat_names=False,
     )["encoding"]
+    if found is None and b"\0" in head:
+        raise InputError(f"{name} is not a text file; check its extension, or {_FIX}")
     codec = _READ_AS.get(found, str(found))
     if codec == "cp1252":
         logger.warning("Reading %s as Windows-1252. If that is wrong, %s.", name, _FIX)

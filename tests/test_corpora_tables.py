@@ -70,12 +70,12 @@ def test_rows_only_gain_cells(tmp_path, name, before, after):
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_encoding_is_kept(tmp_path, codec):
-    path = saved(tmp_path, "a.csv", "n,text\r\n1,café\r\n".encode(codec))
-    assert extend(path) == "n,text,new\r\n1,café,CAFÉ\r\n".encode(codec)
+    path = saved(tmp_path, "a.csv", "n,text\r\n1,the café was cold\r\n".encode(codec))
+    assert extend(path) == "n,text,new\r\n1,the café was cold,THE CAFÉ WAS COLD\r\n".encode(codec)
 
 
 def test_rewrite_outside_the_encoding_is_refused(tmp_path):
-    path = saved(tmp_path, "a.csv", "text\ncafé\n".encode("cp1252"))
+    path = saved(tmp_path, "a.csv", "text\nthe café was cold\n".encode("cp1252"))
     with pytest.raises(InputError, match="save the input as UTF-8"):
         extend(path, lambda text: "суп")
 
@@ -93,6 +93,13 @@ def test_any_cells_survive(tmp_path_factory, rows, delimiter, quoting):
     output = extend(saved(tmp_path_factory.getbasetemp(), "any.csv", text.getvalue())).decode()
     read = list(csv.reader(io.StringIO(output, newline=""), delimiter=delimiter))
     assert read[1:] == [[*row, row[1].upper()] for row in rows]
+
+
+@pytest.mark.parametrize("delimiter", ";\t|")
+def test_commas_in_a_very_long_cell_do_not_hide_the_delimiter(tmp_path, delimiter):
+    text = "bad, sad and mad, " * 10_000
+    path = saved(tmp_path, "a.csv", f'n{delimiter}text\n1{delimiter}"{text}"\n')
+    assert list(read_records(path, ["text"])) == [{"n": "1", "text": text}]
 
 
 def test_long_cells_are_whole(tmp_path):

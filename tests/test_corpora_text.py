@@ -28,9 +28,15 @@ def test_only_real_line_ends_split(tmp_path):
 
 
 def test_windows_1252_is_found_late_in_a_file_and_announced(tmp_path, caplog):
-    (tmp_path / "a.txt").write_bytes(b"plain\n" * 50_000 + "café".encode("cp1252"))
+    (tmp_path / "a.txt").write_bytes(b"plain\n" * 50_000 + "café\n".encode("cp1252"))
     assert read_lines(tmp_path / "a.txt")[-1] == "café"
     assert "a.txt as Windows-1252" in caplog.text and "--encoding" in caplog.text
+
+
+def test_a_zero_byte_that_pads_a_text_is_read(tmp_path):
+    lines = ["the soup was awful\0", "and the waiter was rude"]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    assert read_lines(tmp_path / "a.txt") == lines
 
 
 def test_a_coloured_log_is_text(tmp_path):
@@ -76,8 +82,8 @@ def test_a_wrong_guess_is_never_silent(tmp_path, caplog, content):
     [
         (b"caf\xe9", "utf-8", "not valid utf-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", None, "not valid utf-16"),
-        (b"PK\x03\x04\x14\0\0\0", None, "is not text"),
-        ("ok".encode("utf-16-le"), None, "zero byte.*--encoding"),
+        (b"PK\x03\x04\x14\0\0\0", None, "not a text file"),
+        ("ok".encode("utf-16-le"), None, "not a text file.*--encoding"),
         (b"a", "klingon", "unknown encoding"),
         (b"a", "base64", "unknown encoding"),
     ],
