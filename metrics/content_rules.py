@@ -9,8 +9,11 @@ _WORD = re.compile(r"\w+")
 
 
 def shared_words(output: str, source: str) -> float:
-    """Dice's coefficient of the two bags of words: 0 if none is shared, 1 if all are."""
-    written, given = _WORD.findall(output), _WORD.findall(source)
+    """Dice's coefficient of the two bags of words: 0 if none is shared, 1 if all are.
+
+    Case is no part of the content, even where the other scores keep it.
+    """
+    written, given = _WORD.findall(output.lower()), _WORD.findall(source.lower())
     common = Counter(written) & Counter(given)
     return 2 * common.total() / (len(written) + len(given)) if common else 0.0
 
