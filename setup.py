@@ -31,7 +31,8 @@ for folder in FOLDERS:
 
 setup(
     packages=list(packages),
-    package_dir=packages,
+    py_modules=["restyle_command"],
+    package_dir={"": "src"} | packages,
     package_data={
         "": ["py.typed", "*.html", "*.css", "*.js", "*.json", "*.jinja", "*.txt"],
         "restyle.pretrained": ["*/*"],

@@ -32,19 +32,24 @@ def test_the_wheel_holds_every_source_file_under_one_name(wheel):
     files = [file for folder in folders for file in folder.rglob("*") if file.is_file()]
     expected = {file.relative_to(ROOT).as_posix() for file in files if file.suffix != ".pyc"}
     expected |= {"__init__.py", "__main__.py", "api.py", "py.typed"}
-    assert names == {f"restyle/{name}" for name in expected}
+    assert names == {"restyle_command.py", *(f"restyle/{name}" for name in expected)}
 
 
-def test_the_installed_wheel_prints_what_the_readme_shows(wheel, tmp_path):
+@pytest.fixture(scope="module")
+def site(wheel):
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target"]
-    subprocess.run([*install, tmp_path / "site", wheel], check=True, capture_output=True)
+    subprocess.run([*install, wheel.parent / "site", wheel], check=True, capture_output=True)
+    return wheel.parent / "site"
+
+
+def test_the_installed_wheel_prints_what_the_readme_shows(site, tmp_path):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     example, shown = re.search(r"```python\n(.*?)```\s+```\n(.*?)```", readme, re.DOTALL).groups()
     where = "import restyle, sys; print(restyle.text.words.__file__, restyle.pretrained_path())\n"
-    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    env = os.environ | {"PYTHONPATH": str(site)}
     output = subprocess.check_output([sys.executable, "-c", where + example], cwd=tmp_path, env=env)
     location, printed = output.decode().split("\n", 1)
-    assert location.count(str(tmp_path / "site")) == 2
+    assert location.count(str(site)) == 2
     assert printed == shown
 
 
@@ -74,11 +79,22 @@ def test_every_imported_package_is_declared():
         assert declared & set(map(canonicalize_name, owners[name])), name
 
 
+def run_installed(site, *flags):
+    env = os.environ | {"PYTHONPATH": str(site), "PYTHONPROFILEIMPORTTIME": "1"}
+    command = shutil.which("restyle", path=site / "bin")
+    return subprocess.run([command, *flags], env=env, capture_output=True)
+
+
 @pytest.mark.parametrize("flags", [["--help"], ["train", "--help"], ["transfer", "--to"]])
-def test_help_and_usage_errors_load_no_torch(flags):
-    for command in (["-m", "restyle"], [shutil.which("restyle", path=Path(sys.executable).parent)]):
-        env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-        done = subprocess.run([sys.executable, *command, *flags], env=env, capture_output=True)
-        assert b"usage: restyle" in done.stdout + done.stderr
-        assert b" argparse\n" in done.stderr
-        assert not re.search(rb" (torch|transformers)\n", done.stderr)
+def test_help_and_usage_errors_load_no_torch(site, flags):
+    done = run_installed(site, *flags)
+    assert b"usage: restyle" in done.stdout + done.stderr
+    assert b" argparse\n" in done.stderr
+    assert not re.search(rb" (torch|transformers)\n", done.stderr)
+
+
+def test_the_installed_command_loads_a_model(site, tiny_model_dir):
+    text = "the food was awful ."
+    done = run_installed(site, "transfer", text, "--to", "positive", "--model", tiny_model_dir)
+    assert done.returncode == 0 and done.stdout.startswith(b"the food was")
+    assert b"awful" not in done.stdout

@@ -1,4 +1,4 @@
-"""The `restyle` command."""
+"""The commands' parser and exit statuses, for `restyle` and `python -m restyle`."""
 
 import argparse
 import os
@@ -31,10 +31,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
-    from transformers.utils.logging import set_tqdm_hook
+    return run(build_parser().parse_args(argv))
 
-    from . import api  # noqa: F401
+
+def run(args: argparse.Namespace) -> int:
+    from transformers.utils.logging import set_tqdm_hook
 
     # Reading or writing weights takes a moment, and its bar would bury a one-line error.
     # Downloads keep theirs.
