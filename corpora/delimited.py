@@ -2,12 +2,11 @@
 
 import csv
 import re
-from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -30,8 +29,9 @@ from .text_files import TextFile, split_line_end, write_like
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 2 * HEADER_SEARCH_ROWS, 2**16
-# CleverCSV's search for URLs takes quadratic time in these.
-_LONG_WORD = re.compile(r'[^\s,;|"]{100,}')
+# Left out of the sample: a quoted cell, which the sample's end can cut so that its commas count,
+# and a long word, in which CleverCSV's search for URLs takes quadratic time.
+_CONTENT = re.compile(r'(?<![^,;\t|\r\n])"(?:[^"]|"")*+"?|[^\s,;|"]{100,}')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 # A mark before three digits may part thousands, and says nothing.
@@ -165,10 +165,8 @@ class DelimitedTable(Table):
             ) from error
 
     def _detect_delimiter(self) -> str | None:
-        # Whole lines, since a cut one would leave its quote open.
-        top = list(islice(self._file, _SAMPLE_LINES))
-        sample = "".join(top[: bisect(list(accumulate(map(len, top))), _SAMPLE_CHARACTERS)])
-        dialect = clevercsv.Detector().detect(_LONG_WORD.sub("x", sample), delimiters=_DELIMITERS)
+        sample = "".join(islice(self._file, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
+        dialect = clevercsv.Detector().detect(_CONTENT.sub("x", sample), delimiters=_DELIMITERS)
         return dialect.delimiter if dialect else None
 
     def _find_header(self, delimiter: str, required: Sequence[str], stated: int | None) -> _Record:

@@ -97,7 +97,7 @@ def test_any_cells_survive(tmp_path_factory, rows, delimiter, quoting):
 
 @pytest.mark.parametrize("delimiter", ";\t|")
 def test_commas_in_a_very_long_cell_do_not_hide_the_delimiter(tmp_path, delimiter):
-    text = "bad, sad and mad, " * 10_000
+    text = "bad, sad and mad,\n" * 10_000
     path = saved(tmp_path, "a.csv", f'n{delimiter}text\n1{delimiter}"{text}"\n')
     assert list(read_records(path, ["text"])) == [{"n": "1", "text": text}]
 
