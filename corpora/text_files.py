@@ -112,9 +112,14 @@ def _codec_name(encoding: str) -> str:
     return {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(name, name)
 
 
+def _open(path: str | os.PathLike[str]) -> io.BufferedReader:
+    """With a buffer that holds the whole sample."""
+    return io.BufferedReader(io.FileIO(os.fspath(path)), _SAMPLE_BYTES)
+
+
 def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> list[str]:
     """A file's lines without their ends, blank ones included. Only LF, CRLF and CR end a line."""
-    with Path(path).open("rb", _SAMPLE_BYTES) as stream:
+    with _open(path) as stream:
         return [line.rstrip("\r\n") for line in TextReader(stream, path, encoding)]
 
 
@@ -125,7 +130,7 @@ class TextFile:
         self, path: Path, name: str, encoding: str | None = None, limit: int | None = None
     ) -> None:
         self._path, self._name = path, name
-        with path.open("rb", _SAMPLE_BYTES) as stream:
+        with _open(path) as stream:
             reader = TextReader(stream, name, encoding, limit)
             for _ in reader:
                 pass

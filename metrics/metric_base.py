@@ -124,4 +124,5 @@ def _text(value: object, name: str) -> str:
 def _references(row: object) -> list[str]:
     """One reference or several, less the blanks and Nones that pad them."""
     items = row if isinstance(row, Iterable) and not isinstance(row, str) else [row]
-    return [item for item in items if item is not None and _text(item, "references").strip()]
+    texts = [_text(item, "references") for item in items if item is not None]
+    return [text for text in texts if text.strip()]
