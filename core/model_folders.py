@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ def replacing(folder: Path, keep_weights: bool = False) -> Iterator[Path]:
             for name in ENDPOINT_FILES:
                 if (folder / name).exists():
                     Path(draft, name).unlink(missing_ok=True)
+            _follow_umask(Path(draft))
             written = [file.replace(folder / file.name) for file in sorted(Path(draft).iterdir())]
     except CheckpointError:
         raise
@@ -44,6 +45,16 @@ def replacing(folder: Path, keep_weights: bool = False) -> Iterator[Path]:
     for file in [] if keep_weights else folder.iterdir():
         if is_weights_or_code(file.name) and file not in written:
             file.unlink()
+
+
+def _follow_umask(folder: Path) -> None:
+    """safetensors makes files that only their owner may read. Give all a new file's mode."""
+    files, fresh = list(folder.iterdir()), folder / ".mode"
+    fresh.touch()
+    for file in files:
+        with suppress(OSError):  # not every file system has modes
+            shutil.copymode(fresh, file)
+    fresh.unlink()
 
 
 def unwritable(folder: Path, cause: BaseException) -> CheckpointError:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -25,4 +25,10 @@ def sole_writer(lock_file: Path, output: Path) -> Iterator[None]:
         message = f"another run is writing {output}; wait for it, or choose another --output"
         raise InputError(message) from None
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            # Once released, the file may be another run's lock. Windows can't delete a file that
+            # is open, and there filelock deletes it on release.
+            with suppress(OSError):
+                lock_file.unlink()

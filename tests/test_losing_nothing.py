@@ -3,9 +3,12 @@
 import csv
 import errno
 import io
+import os
 import shutil
 import zipfile
 from datetime import datetime
+from pathlib import Path
+from unittest.mock import Mock
 
 import datasets
 import openpyxl
@@ -152,17 +155,85 @@ def train(toy_corpus, tiny_settings, tmp_path):
     return lambda **more: restyle.train(toy_corpus, tmp_path, **options, **more)
 
 
+def write_own(folder, names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"my {name}")
+
+
+def moved_aside(folder):
+    files = [file for file in folder.glob("replaced-*/**/*") if file.is_file()]
+    return sorted(file.read_text().removeprefix("my ") for file in files)
+
+
+RUN_FILES = ["resume.pt", "training_log.jsonl", "training_curves.png"]
+
+
 def test_overwrite_replaces_only_what_a_run_writes(train, tmp_path):
-    names = ["README.md", "config.json", "notes.txt", "model.partial/a", "stages/b", "my.bin"]
-    for name in names:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(f"my {name}")
-    train(overwrite=True)
-    train(overwrite=True, compact=True)
-    (aside,) = tmp_path.glob("replaced-*")
-    for name in names:
-        assert ((aside if name in names[:2] else tmp_path) / name).read_text() == f"my {name}"
+    in_the_way = ["README.md", "config.json", "stages/guide/README.md", *RUN_FILES]
+    others = ["notes.txt", "model.partial/a", "stages/b", "my.bin", "writer/progress.json"]
+    write_own(tmp_path, in_the_way + others)
+    train(overwrite=True, keep_stages=True)
+    train(overwrite=True, keep_stages=True, compact=True)
+    assert moved_aside(tmp_path) == sorted(in_the_way)
+    assert all((tmp_path / name).read_text() == f"my {name}" for name in others)
     assert [file.name for file in tmp_path.glob("*.safetensors")] == ["compact.safetensors"]
+
+
+def test_a_run_that_writes_its_own_pairs_moves_files_aside_too(
+    toy_corpus, settings_for, tmp_path, monkeypatch
+):
+    names = [*RUN_FILES, "writer/progress.json", "writer/resume.pt"]
+    write_own(tmp_path, names)
+    monkeypatch.setattr(loop.StageLoop, "_step", Mock(side_effect=KeyboardInterrupt))
+    options = {"arch": "rewriter", "settings": {"writer": settings_for["rlm"]}}
+    with pytest.raises(KeyboardInterrupt):
+        restyle.train(toy_corpus, tmp_path, overwrite=True, **options)
+    assert moved_aside(tmp_path) + moved_aside(tmp_path / "writer") == [
+        *sorted(names[:4]),
+        names[4],
+    ]
+
+
+def test_another_programs_state_is_not_resumed(train, tmp_path):
+    torch.save({"epoch": 3}, tmp_path / "resume.pt")
+    with pytest.raises(OSError, match="wasn't written by restyle"):
+        train(resume=True)
+
+
+def test_a_run_ends_well_where_an_open_file_cannot_be_deleted(train, monkeypatch):
+    unlink = Path.unlink
+
+    def as_on_windows(path, **options):
+        if path.suffix == ".lock":
+            raise PermissionError(errno.EACCES, "The file is being used by another process")
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    assert train().config.styles == ["negative", "positive"]
+
+
+def test_a_run_learns_after_a_trainer_that_stopped_between_updates(
+    toy_corpus, tiny_settings, tmp_path
+):
+    options = {"settings": tiny_settings, "max_steps": 2}
+    expected = restyle.train(toy_corpus, tmp_path / "a", **options)
+    earlier = Accelerator(gradient_accumulation_steps=4)
+    with earlier.accumulate(expected):
+        assert not earlier.sync_gradients
+    found = restyle.train(toy_corpus, tmp_path / "b", **options)
+    torch.testing.assert_close(found.state_dict(), expected.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o007])
+@pytest.mark.parametrize("compact", [False, True])
+def test_saved_files_follow_the_umask(pipe, tmp_path, umask, compact):
+    before = os.umask(umask)
+    try:
+        pipe.model.save_pretrained(tmp_path, compact=compact)
+    finally:
+        os.umask(before)
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o666 & ~umask}
 
 
 def test_a_second_run_into_one_folder_is_refused(train, monkeypatch):

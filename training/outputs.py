@@ -1,12 +1,12 @@
 """A run's output folder: the best model so far, the log, and the state from which to resume."""
 
+import itertools
 import json
 import os
 import pickle
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -25,7 +25,8 @@ from .curves import plot_curves
 STATE_NAME = "resume.pt"
 LOG_NAME = "training_log.jsonl"
 CURVES_NAME = "training_curves.png"
-WRITER_NAME, PROGRESS_NAME = "writer", "progress.json"
+WRITER_NAME = "writer"
+PROGRESS_NAME = f"{WRITER_NAME}/progress.json"
 _LOCK_NAME = ".restyle.lock"
 _RUN_FILES = (STATE_NAME, LOG_NAME, CURVES_NAME)
 _MODEL_FILES = (CARD_NAME, "config.json", "tokenizer.json", "tokenizer_config.json")
@@ -41,7 +42,7 @@ class OutputFolder:
         self.records: list[dict[str, Any]] = []
         if path.is_file():
             raise InputError(f"{path} is a file. Name a folder for the model.")
-        for place in (path, *self._in_the_way()):
+        for place in (path, *_in_the_way(path)):
             refuse_read_only(place)
 
     @contextmanager
@@ -53,7 +54,6 @@ class OutputFolder:
                     self.path.mkdir(parents=True, exist_ok=True)
                     stack.callback(self._remove_if_empty)
                 stack.enter_context(sole_writer(self.path / _LOCK_NAME, self.path))
-                stack.callback((self.path / _LOCK_NAME).unlink, missing_ok=True)
                 self._check_contents()
             self.accelerator.wait_for_everyone()
             yield
@@ -64,7 +64,7 @@ class OutputFolder:
 
     def _check_contents(self) -> None:
         args, path = self.args, self.path
-        can_resume = (path / STATE_NAME).is_file() or (path / WRITER_NAME / PROGRESS_NAME).is_file()
+        can_resume = (path / STATE_NAME).is_file() or self.progress() is not None
         if args.resume and not can_resume:
             raise InputError(f"{path} holds no unfinished run. Leave out --resume to start one.")
         # A run that was killed in its very first save has left nothing of worth.
@@ -72,10 +72,6 @@ class OutputFolder:
         if kept and not (args.resume or args.overwrite):
             ways = "--resume to continue its run, or --overwrite" if can_resume else "--overwrite"
             raise InputError(f"{path} isn't empty. Name another folder, or pass {ways}.")
-
-    def _in_the_way(self) -> list[Path]:
-        named = (*_RUN_FILES, *_MODEL_FILES)
-        return [f for f in self.path.glob("*") if f.name in named or is_weights_or_code(f.name)]
 
     def open(self, identity: dict[str, Any]) -> dict[str, Any] | None:
         """Start the run that `identity` describes, or return the state at which it stopped."""
@@ -93,31 +89,49 @@ class OutputFolder:
                 )
             self.records = state["log"]
             return state
-        if self.writes:
-            self._set_others_files_aside()
-            for name in _RUN_FILES:
-                (self.path / name).unlink(missing_ok=True)
+        self.make_room()
         return None
 
-    def _set_others_files_aside(self) -> None:
-        """Where there is no model of ours, a README.md or a config.json is someone else's."""
-        config = self.path / "config.json"
-        is_ours = config.is_file() and b'"model_type": "restyle-' in config.read_bytes()
-        files = [file for file in self._in_the_way() if file.name not in _RUN_FILES]
-        if files and not is_ours:
-            aside = Path(tempfile.mkdtemp(prefix="replaced-", dir=self.path))
-            for file in files:
-                file.rename(aside / file.name)
-            print(f"Moved {', '.join(file.name for file in files)} to {aside}.", file=sys.stderr)
+    def make_room(self, *names: str) -> None:
+        """Before a run's first write. Files of these names, too, are someone else's."""
+        if self.writes:
+            self._set_aside([*_others_files(self.path), *(self.path / name for name in names)])
+            for name in _RUN_FILES:
+                (self.path / name).unlink(missing_ok=True)
+
+    def _set_aside(self, files: Iterable[Path]) -> None:
+        names = [file.relative_to(self.path) for file in files if file.exists()]
+        if not names:
+            return
+        places = (self.path / f"replaced-{number}" for number in itertools.count(1))
+        aside = next(place for place in places if not place.exists())
+        for name in names:
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).rename(aside / name)
+        print(f"Moved {', '.join(map(str, names))} to {aside}.", file=sys.stderr)
+
+    def progress(self) -> dict[str, Any] | None:
+        """How far an unfinished run has got with writing its own pairs."""
+        try:
+            found = json.loads((self.path / PROGRESS_NAME).read_bytes())
+        except (OSError, ValueError):
+            return None
+        return found if isinstance(found, dict) and {"command", "pairs"} <= set(found) else None
 
     def _load_state(self) -> dict[str, Any]:
         try:
-            return torch.load(self.path / STATE_NAME, map_location="cpu", weights_only=True)
+            state = torch.load(self.path / STATE_NAME, map_location="cpu", weights_only=True)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
             raise CheckpointError(
                 f"{self.path / STATE_NAME} is cut off or damaged. Copy it again, or start over "
                 "with --overwrite in place of --resume."
             ) from error
+        if not isinstance(state, dict) or "identity" not in state:
+            raise CheckpointError(
+                f"{self.path / STATE_NAME} wasn't written by restyle. Start with --overwrite in "
+                "place of --resume, or name another folder."
+            )
+        return state
 
     @contextmanager
     def replaced(self, name: str) -> Iterator[IO[bytes]]:
@@ -141,6 +155,8 @@ class OutputFolder:
 
     def save_model(self, model: StyleTransferModel, subfolder: str = "") -> None:
         if self.writes:
+            if subfolder:
+                self._set_aside(_others_files(self.path / subfolder))
             state = merged_state_dict(model)
             model.save_pretrained(
                 self.path / subfolder, compact=self.args.compact, state_dict=state
@@ -156,5 +172,18 @@ class OutputFolder:
     def close(self, model: StyleTransferModel) -> None:
         self.save_model(model)
         plot_curves(self.records, self.path / CURVES_NAME)
-        for name in (STATE_NAME, f"{WRITER_NAME}/{PROGRESS_NAME}"):
-            (self.path / name).unlink(missing_ok=True)
+        (self.path / STATE_NAME).unlink(missing_ok=True)
+        if self.progress():
+            (self.path / PROGRESS_NAME).unlink()
+
+
+def _in_the_way(folder: Path) -> list[Path]:
+    named = (*_RUN_FILES, *_MODEL_FILES)
+    return sorted(f for f in folder.glob("*") if f.name in named or is_weights_or_code(f.name))
+
+
+def _others_files(folder: Path) -> list[Path]:
+    """Where there is no model of ours, a README.md or a resume.pt may be someone else's."""
+    config = folder / "config.json"
+    is_ours = config.is_file() and b'"model_type": "restyle-' in config.read_bytes()
+    return [] if is_ours else _in_the_way(folder)

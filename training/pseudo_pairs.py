@@ -37,8 +37,9 @@ def pseudo_pairs(
     accelerator, folder = output.accelerator, output.path / WRITER_NAME
     progress: dict[str, Any] = {"command": command, "trained": False, "done": False}
     progress |= {"read": 0, "minutes": 0.0, "pairs": []}
-    if args.resume and (folder / PROGRESS_NAME).is_file():
-        progress = json.loads((folder / PROGRESS_NAME).read_text("utf-8"))
+    earlier = output.progress()
+    if args.resume and earlier:
+        progress = earlier
         if progress["command"] != command:
             raise InputError(
                 f"The run in {output.path} had other arguments. Resume it with "
@@ -48,7 +49,7 @@ def pseudo_pairs(
     def save() -> None:
         if output.writes:
             folder.mkdir(exist_ok=True)
-            with output.replaced(f"{WRITER_NAME}/{PROGRESS_NAME}") as file:
+            with output.replaced(PROGRESS_NAME) as file:
                 file.write(json.dumps(progress).encode())
         accelerator.wait_for_everyone()
 
@@ -57,8 +58,8 @@ def pseudo_pairs(
 
     if not progress["trained"]:
         resume = args.resume and (folder / STATE_NAME).is_file()
-        if output.writes:
-            (output.path / STATE_NAME).unlink(missing_ok=True)
+        accelerator.wait_for_everyone()  # they have all read what is about to be replaced
+        output.make_room(*([] if earlier else [PROGRESS_NAME]))
         save()
         shared = {name: getattr(args, name) for name in ("seed", "max_steps", "license", "terms")}
         job.train(

@@ -109,6 +109,9 @@ def _accelerator(args: TrainArguments, folder: Path) -> Accelerator:
         # A batch may lack a style, whose own layers then get no gradient.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
+    # The whole process shares this flag, and no optimiser steps while it is off. A `Trainer` that
+    # was stopped between two updates leaves it so.
+    accelerator.sync_gradients = True
     if args.gradient_accumulation_steps:
         accelerator.gradient_accumulation_steps = args.gradient_accumulation_steps
     if int(os.environ.get("WORLD_SIZE", 1)) != accelerator.num_processes:
