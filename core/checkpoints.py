@@ -15,6 +15,7 @@ from transformers import AutoTokenizer, PreTrainedConfig, PreTrainedModel
 from transformers.utils import cached_file
 
 from ..text.errors import CheckpointError, InputError, first_line
+from .backbones import current_commit
 from .compact import WEIGHTS_NAME, compress, expand, fingerprint
 from .model_folders import CARD_NAME, Publisher, replacing
 
@@ -105,7 +106,9 @@ class CheckpointedModel(PreTrainedModel):
         name = self.backbone_name()
         config = copy.deepcopy(self.config)
         config.architectures = [type(self).__name__]
-        base = self.backbone_state(name) if name else {}
+        if name and not config.backbone_revision:
+            config.backbone_revision = current_commit(name)
+        base = self.backbone_state(name, revision=config.backbone_revision) if name else {}
         config.compact = {"name": name, "sha256": fingerprint(base)} if name else {}
         config.save_pretrained(folder)
         save_file(compress(state, base), folder / WEIGHTS_NAME, metadata={"format": "pt"})
@@ -135,7 +138,8 @@ class CheckpointedModel(PreTrainedModel):
                 loaded = super().from_pretrained(source, *args, config=config, **kwargs)
             else:
                 stored = load_file(str(cached_file(source, WEIGHTS_NAME, **where)))
-                with cls._checked_backbone(compact, access) as base:
+                pinned = access | {"revision": config.backbone_revision}
+                with cls._checked_backbone(compact, pinned) as base:
                     loaded = super().from_pretrained(
                         None, *args, config=config, state_dict=expand(stored, base), **kwargs
                     )

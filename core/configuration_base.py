@@ -19,6 +19,7 @@ class StyleTransferConfig(PreTrainedConfig):
         license: The identifier of the model's licence, for its card.
         license_name: Its name, where the identifier is "other".
         terms: Conditions that come with its data, and with the models that it started from.
+        backbone_revision: The commit of the Hub model that this one started from, if known.
         compact: In a compact checkpoint, its backbone's `name` and `sha256`.
     """
 
@@ -28,6 +29,7 @@ class StyleTransferConfig(PreTrainedConfig):
     license: str | None = None
     license_name: str | None = None
     terms: list[str] = field(default_factory=list)
+    backbone_revision: str | None = None
     compact: dict[str, str] | None = None
     format_version: int = FORMAT_VERSION
 

@@ -5,9 +5,17 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSeq2SeqLM
+from transformers.utils import (
+    SAFE_WEIGHTS_INDEX_NAME,
+    SAFE_WEIGHTS_NAME,
+    WEIGHTS_INDEX_NAME,
+    WEIGHTS_NAME,
+    has_file,
+)
 
-from ..text.errors import CheckpointError, InputError, first_line
+from ..core.backbones import load_tokenizer, load_weights, loading_backbone
+from ..text.errors import CheckpointError, InputError
 from .stacks_rewriter import Function, Layer, Stack
 
 Linear = Callable[..., Function]
@@ -123,24 +131,51 @@ def backbone_weights(backbone: Any) -> dict[str, Tensor]:
 
 
 def load_backbone(name: str, **access: Any) -> Any:
-    try:
+    with loading_backbone(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False, **access)
-        if config.model_type not in FAMILIES:
-            raise InputError(
-                f"{name} is a {config.model_type} model. A rewriter's backbone is a BART or a T5, "
-                "such as facebook/bart-base."
-            )
-        return AutoModelForSeq2SeqLM.from_pretrained(
-            name, config=config, dtype=torch.float32, use_safetensors=True, **access
+    if config.model_type not in FAMILIES:
+        raise InputError(
+            f"{name} is a {config.model_type} model. A rewriter's backbone is a BART or a T5, "
+            "such as facebook/bart-base."
         )
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
+    try:
+        return load_weights(
+            AutoModelForSeq2SeqLM, name, config=config, use_safetensors=True, **access
+        )
+    except CheckpointError as error:
+        if not _has_only_pickles(name, access):
+            raise
         raise CheckpointError(
-            f"The backbone {name} didn't load: {first_line(error).rstrip('.')}. Check its name and "
-            "the connection; once downloaded, it works offline."
+            f"The backbone {name} has its weights only as {WEIGHTS_NAME}, and a rewriter reads "
+            "safetensors. Load it and its tokenizer with Transformers, call save_pretrained on "
+            "both, and give that folder as the backbone."
         ) from error
 
 
-def load_tokenizer(name: str) -> Any:
-    return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+def _has_only_pickles(name: str, access: dict[str, Any]) -> bool:
+    where = {key: value for key, value in access.items() if key != "force_download"}
+
+    def has(*files: str) -> bool:
+        return any(has_file(name, file, **where) for file in files)
+
+    try:
+        is_safe = has(SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME)
+        return not is_safe and has(WEIGHTS_NAME, WEIGHTS_INDEX_NAME)
+    except OSError:
+        return False
+
+
+def load_ending_tokenizer(name: str, config: Any, revision: str | None) -> Any:
+    """The decoder learns where to stop from the token that the tokenizer puts after each text."""
+    tokenizer = load_tokenizer(name, revision)
+    if tokenizer("a").input_ids[-1:] != [config.eos_token_id]:
+        raise InputError(
+            f"The tokenizer of {name} doesn't add the end token (eos_token_id "
+            f"{config.eos_token_id}) to a text, so a rewrite would never stop. Choose a backbone "
+            "whose tokenizer does."
+        )
+    if getattr(config, "decoder_start_token_id", None) is None:
+        raise InputError(
+            f"The backbone {name} has no decoder_start_token_id. Add it to config.json."
+        )
+    return tokenizer

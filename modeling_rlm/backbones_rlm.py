@@ -7,21 +7,24 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM, PreTrainedModel
 
-from ..text.errors import CheckpointError, first_line
+from ..core.backbones import load_tokenizer, load_weights
+from ..text.errors import InputError
+
+_ROLES = ("cls_token", "sep_token", "mask_token", "pad_token", "unk_token")
 
 
-def load_backbone(loader: Any, name: str, **options: Any) -> Any:
-    try:
-        return loader.from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
-        raise CheckpointError(
-            f"Could not load the backbone {name}: {first_line(error).rstrip('.')}. Check its name "
-            "and connect to the Hugging Face Hub once, or use a model that was saved whole."
-        ) from error
+def load_masked_lm(name: str, **options: Any) -> PreTrainedModel:
+    return load_weights(AutoModelForMaskedLM, name, **options)
 
 
-def load_masked_lm(name: str, **access: Any) -> PreTrainedModel:
-    return load_backbone(AutoModelForMaskedLM, name, dtype=torch.float32, **access)
+def load_masking_tokenizer(name: str, revision: str | None) -> Any:
+    tokenizer = load_tokenizer(name, revision)
+    if absent := [role for role in _ROLES if getattr(tokenizer, role) is None]:
+        raise InputError(
+            f"The tokenizer of {name} has no {' or '.join(absent)}. Choose a backbone of the BERT, "
+            "DistilBERT, RoBERTa or ModernBERT kind."
+        )
+    return tokenizer
 
 
 def mean_rows(table: Tensor, groups: Iterable[Sequence[int]]) -> Tensor:

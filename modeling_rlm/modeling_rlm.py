@@ -248,4 +248,5 @@ class RLMForStyleTransfer(WordLevelModel):
 
     @classmethod
     def backbone_state(cls, name: str, **access: Any) -> dict[str, Tensor]:
-        return load_masked_lm(name, **access).base_model.state_dict(prefix="encoder.")
+        masked_lm = load_masked_lm(name, with_head=False, **access)
+        return masked_lm.base_model.state_dict(prefix="encoder.")

@@ -19,6 +19,7 @@ from ..stages import Collate, Stage
 # Taken from the corpus, part of the file format, or set by a flag of their own.
 _NOT_SETTINGS = {
     "styles",
+    "backbone_revision",
     "compact",
     "format_version",
     "license",

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 
 import torch
 
+from ...core.backbones import current_commit
 from ...modeling_rewriter.backbones_rewriter import (
     backbone_weights,
     has_separate_output,
     load_backbone,
-    load_tokenizer,
+    load_ending_tokenizer,
 )
 from ...modeling_rewriter.configuration_rewriter import RewriterConfig
 from ...modeling_rewriter.known_edits_rewriter import KnownEdits
@@ -54,7 +55,8 @@ class RewriterRecipe(Recipe):
     def new_model(self, corpus: Corpus) -> RewriterForStyleTransfer:
         _check_size(corpus.train.pairs)
         name = self.settings.backbone
-        backbone = load_backbone(name)
+        revision = current_commit(name)
+        backbone = load_backbone(name, revision=revision)
         backbone.config.name_or_path = ""
         targets = {pair.target_style for pair in directed(corpus.train.pairs, corpus.styles)}
         config = RewriterConfig(
@@ -62,12 +64,13 @@ class RewriterRecipe(Recipe):
             target_styles=sorted(targets) if len(targets) < len(corpus.styles) else [],
             backbone_config=backbone.config,
             backbone=None if Path(name).exists() else name,
+            backbone_revision=revision,
             separate_output=has_separate_output(backbone),
             **self.settings.config,
         )
         model = RewriterForStyleTransfer(config)
         model.load_state_dict(backbone_weights(backbone), strict=False)
-        model.tokenizer = load_tokenizer(name)
+        model.tokenizer = load_ending_tokenizer(name, backbone.config, revision)
         model.common_tokens.zero_()
         torch.nn.init.normal_(model.style_embeddings.weight, std=STYLE_NOISE)
         for weight in model.change_head.parameters():

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ...core.backbones import current_commit
 from ...core.batching import pad
-from ...modeling_rlm.backbones_rlm import load_masked_lm
+from ...modeling_rlm.backbones_rlm import load_masked_lm, load_masking_tokenizer
 from ...modeling_rlm.configuration_rlm import RLMConfig
 from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ...text.errors import InputError
@@ -21,7 +22,7 @@ from ..stages import Collate, Stage
 from .rlm_batches import SlotCollator
 from .rlm_lexicon import Lexicon
 from .rlm_settings import AFTER_PAIRS, PRESETS, RLMSettings
-from .rlm_start import encoder_layers, initialise_from, initialise_words, load_tokenizer
+from .rlm_start import encoder_layers, initialise_from, initialise_words
 from .word_level import Examples, WordLevelRecipe, stage_examples
 from .word_level_examples import WordExample, known_styles, set_frequencies
 from .word_level_scores import dev_transfer
@@ -36,7 +37,9 @@ class RLMRecipe(WordLevelRecipe):
         self, sentences: Sequence[Sequence[str]], styles: Sequence[str]
     ) -> RLMForStyleTransfer:
         settings = self.settings
-        masked_lm, tokenizer = load_masked_lm(settings.backbone), load_tokenizer(settings.backbone)
+        revision = current_commit(settings.backbone)
+        masked_lm = load_masked_lm(settings.backbone, revision=revision)
+        tokenizer = load_masking_tokenizer(settings.backbone, revision)
         masked_lm.config.name_or_path = ""
         counts = Counter(word for sentence in sentences for word in sentence)
         common = sorted(counts, key=lambda word: (-counts[word], word))
@@ -45,6 +48,7 @@ class RLMRecipe(WordLevelRecipe):
             words=[*SPECIAL_WORDS, *common][: settings.vocabulary_size],
             encoder_config=masked_lm.config,
             backbone=None if Path(settings.backbone).exists() else settings.backbone,
+            backbone_revision=revision,
             mask_token_id=tokenizer.mask_token_id,
             **settings.config,
         )

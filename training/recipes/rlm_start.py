@@ -4,18 +4,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoTokenizer, PreTrainedModel
+from transformers import PreTrainedModel
 
-from ...modeling_rlm.backbones_rlm import load_backbone, mean_rows
+from ...modeling_rlm.backbones_rlm import mean_rows
 from ...modeling_rlm.modeling_rlm import RLMForStyleTransfer
 from ...modeling_rlm.prompts_rlm import SLOT
 from ...text.errors import InputError
 from ...text.words import split_words
 from ...word_level.vocabulary import SPECIAL_WORDS
-
-
-def load_tokenizer(name: str) -> Any:
-    return load_backbone(AutoTokenizer, name)
 
 
 def encoder_layers(encoder: PreTrainedModel) -> nn.ModuleList:
