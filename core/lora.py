@@ -15,4 +15,5 @@ class Adapter(nn.Module):
 
     def forward(self, inputs: Tensor, outputs: Tensor) -> Tensor:
         """A linear layer's (rows, outputs) for these (rows, inputs), with the change added."""
-        return torch.addmm(outputs, functional.linear(inputs, self.down), self.up.T)
+        down, up = self.down.to(inputs.dtype), self.up.to(inputs.dtype)
+        return torch.addmm(outputs, functional.linear(inputs, down), up.T)

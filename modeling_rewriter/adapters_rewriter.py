@@ -32,7 +32,7 @@ def merged(layers: Sequence[nn.Linear], adapters: Sequence[Adapter]) -> nn.Linea
     """One frozen layer with the outputs of all these, and with the adapters in its weight."""
     weight = torch.cat([layer.weight for layer in layers])
     for adapter in adapters:
-        weight.addmm_(adapter.up, adapter.down)
+        weight.addmm_(adapter.up.to(weight.dtype), adapter.down.to(weight.dtype))
     biases: list[Tensor] = [layer.bias for layer in layers if layer.bias is not None]
     return frozen_linear(weight, torch.cat(biases) if biases else None)
 

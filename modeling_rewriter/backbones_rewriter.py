@@ -64,7 +64,12 @@ def _t5(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
     scale = config.d_model**-0.5 if is_decoder and config.scale_decoder_outputs else 1.0
 
     def feed_forward(dense: Any) -> Function:
-        down = linear(dense.wo)
+        project = linear(dense.wo)
+
+        def down(hidden: Tensor) -> Tensor:
+            # Its outputs overflow float16, so Transformers keeps this layer in float32.
+            return project(hidden.to(dense.wo.weight.dtype))
+
         if not config.is_gated_act:
             up = linear(dense.wi)
             return lambda hidden: down(dense.act(up(hidden)))

@@ -159,7 +159,7 @@ class Stack(NamedTuple):
         places = packing.present.nonzero()[:, 0], packing.pack(positions.expand_as(ids))
         hidden, counts = self.embed(packing.pack(ids), places[1]), [len(m.mask) for m in memories]
         # BART's embeddings are a hundred times shorter than T5's.
-        size = hidden.detach().square().mean(1, keepdim=True).sqrt()
+        size = hidden.detach().float().square().mean(1, keepdim=True).sqrt().to(hidden.dtype)
         styles = size * packing.pack(styles[:, None].expand(-1, ids.shape[1], -1))
         for number, style in enumerate(styles.chunk(len(self.layers), 1)):
             layer, hidden = self.layers[number], hidden + style

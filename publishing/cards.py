@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
@@ -73,7 +74,12 @@ def model_card(model: Any, name: str, summary: TrainingSummary | None = None) ->
     )
     environment.filters |= {"text": as_text, "literal": _literal}
     template = environment.from_string((files(__package__) / "card.md.jinja").read_text("utf-8"))
-    return template.render(metadata=metadata.to_yaml(), name=name, config=config, run=summary)
+    versions = {
+        package: version(package).partition("+")[0] for package in ("torch", "transformers")
+    }
+    return template.render(
+        metadata=metadata.to_yaml(), name=name, config=config, run=summary, versions=versions
+    )
 
 
 def renamed(card: str, name: str) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import toy
 import toy_pairs
+import transformers
 from hub import OWNER, TOKEN, Hub, card_faults
 from huggingface_hub import ModelCard, constants
 from markdown_it import MarkdownIt
@@ -28,6 +29,8 @@ sklearn"""
 WITHOUT_RESTYLE = f"""
 import json, sys
 sys.modules.update(dict.fromkeys({ABSENT.split()!r}))
+import torch
+del torch.cpu.get_capabilities  # as in older releases
 from transformers import pipeline
 for source in sys.argv[2:]:
     pipe = pipeline("style-transfer", model=source, trust_remote_code=True)
@@ -189,6 +192,7 @@ def test_the_card_has_results_and_quotes_the_corpus_only_when_asked(tiny_setting
     assert quiet.data.license == "mit"
     assert {result.metric_name for result in quiet.data.eval_results} == {"ACC", "S-BLEU"}
     assert "fake reviews" in quiet.text
+    assert f"transformers {transformers.__version__}" in quiet.text
     assert "img" not in quiet.text
     page = MarkdownIt().enable("table").render(quoting.text)
     assert "&lt;img src=x&gt; [a](https://example.org) | **b** `c`" in page

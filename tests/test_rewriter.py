@@ -6,6 +6,7 @@ import toy_pairs
 from transformers import AutoModel, AutoModelForSeq2SeqLM
 
 import restyle
+from restyle.core import int8
 from restyle.modeling_rewriter.backbones_rewriter import joined
 from restyle.modeling_rewriter.batches_rewriter import Batch, EncodedSentence
 from restyle.modeling_rewriter.beams_rewriter import beam_search
@@ -57,6 +58,35 @@ def assert_drafts_change_no_choice(model):
         stepwise = beam_search(Batch(network.decoder, network.output, sources, styles), sources, 1)
         expected = [[(ids, pytest.approx(p, abs=1e-3)) for ids, p in own] for own in stepwise]
         assert any(expected) and network.write(sources, 1, 64) == expected
+
+
+@pytest.mark.parametrize("family", toy_pairs.FAMILIES)
+def test_each_backbone_decodes_in_half_precision(family, pairs_file, tmp_path, monkeypatch):
+    folder = toy_pairs.write_backbone(tmp_path / "backbone", family)
+    if family != "bart":
+        # As in the real T5s, embeddings' squares and the hidden states are beyond float16.
+        backbone = AutoModelForSeq2SeqLM.from_pretrained(folder)
+        backbone.shared.weight.data[:, 0] = 300
+        backbone.encoder.block[-1].layer[-1].DenseReluDense.wo.weight.data[0] = 2e4
+        backbone.save_pretrained(folder)
+    restyle.train(None, tmp_path / "model", pairs=pairs_file, backbone=folder, max_steps=1)
+    monkeypatch.setattr(int8, "int8_works", lambda: False)
+
+    @torch.inference_mode()
+    def first_step(dtype, merges):
+        model = AutoModel.from_pretrained(tmp_path / "model", dtype=dtype, int8=merges)
+        network = model.network(0)
+        (read,) = network.read(["The soup was bad."])
+        source = EncodedSentence(
+            read.ids, read.encoded, [0.0] * len(read.ids), frozenset(read.ids), {}, 0, -math.inf
+        )
+        batch = Batch(network.decoder, network.output, [source], network.styles[:1])
+        ids, batch.past.length = torch.tensor([[network.output.start]]), 1
+        return batch.log_probabilities(ids, Packing(ids > 0), torch.zeros_like(ids)).exp()
+
+    for merges in (True, False):
+        expected = first_step(torch.float32, merges)
+        torch.testing.assert_close(first_step(torch.float16, merges), expected, atol=0.05, rtol=0)
 
 
 def test_it_is_told_when_there_is_nothing_to_do(rewriter):
