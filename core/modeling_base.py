@@ -87,6 +87,14 @@ class StyleTransferModel(CheckpointedModel):
             "script with `accelerate launch`, or choose one GPU with CUDA_VISIBLE_DEVICES=0."
         )
 
+    def check_labels(self, labels: Tensor | None, is_training_batch: bool) -> None:
+        """Trainer takes the labels out of a batch when it means to compute the loss itself."""
+        if labels is None and is_training_batch:
+            raise InputError(
+                "A training batch came without its labels. This model computes its own loss, so "
+                "leave out Trainer's label_smoothing_factor and compute_loss_func."
+            )
+
     def check_decoding(self, decoding: object) -> None:
         if decoding not in self.decodings:
             choices = ", ".join(map(repr, self.decodings))

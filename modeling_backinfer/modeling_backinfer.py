@@ -155,6 +155,7 @@ class BackInferForStyleTransfer(WordLevelModel):
             attention_mask, token_type_ids: A tokenizer returns them. The padding says as much.
         """
         check_phase(phase)
+        self.check_labels(labels, train_guide)
         content = self.encode(SoftWords.of(input_ids))
         if labels is None:
             return BackInferOutput(content=content.vector)

@@ -137,6 +137,7 @@ class RewriterForStyleTransfer(StyleTransferModel):
             token_type_ids: Some tokenizers return them. Neither backbone has token types.
             stacks: To use instead of the plain ones, from `stacks`.
         """
+        self.check_labels(labels, change_labels is not None)
         if labels is not None and style_ids is None:
             raise InputError("Labels need style_ids. DataCollatorForStyleTransfer makes both.")
         encoder, decoder = stacks or self._plain_stacks(style_ids)

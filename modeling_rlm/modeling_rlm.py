@@ -130,6 +130,7 @@ class RLMForStyleTransfer(WordLevelModel):
                 and the fluency model are added, for a loop in which they have no stages.
             token_type_ids: Some tokenizers return them. The encoder reads one segment.
         """
+        self.check_labels(labels, word_ids is not None)
         slots = input_ids == self.config.mask_token_id
         if style_ids is None and slots.any():
             raise InputError("Masks are filled in a style. Call model(**inputs, style_ids=...).")

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
@@ -51,17 +51,12 @@ def check_card(card: str) -> None:
         check_license(str(identifier), metadata.get("license_name"))
 
 
-def for_the_hub(card: str, tags: Sequence[str]) -> str:
-    """With these tags too, and with valid ids where an earlier release wrote a file's name."""
-    (metadata, text), before = _split(card), _split(card)[0]
-    if tags:
-        metadata["tags"] = list(dict.fromkeys([*(metadata.get("tags") or []), *tags]))
-    try:
-        for entry in metadata.get("model-index") or []:
-            for dataset in filter(None, (result.get("dataset") for result in entry["results"])):
-                dataset["type"] = dataset_type(str(dataset["type"]))
-    except (AttributeError, KeyError, TypeError) as error:
-        raise InputError(f"The card's model-index is incomplete ({error}). Mend it.") from error
+def with_metadata(card: str, changes: Mapping[str, Any]) -> str:
+    """The card with these entries. Tags are added to those that it has."""
+    before, text = _split(card)
+    metadata = before | {key: value for key, value in changes.items() if value}
+    if changes.get("tags"):
+        metadata["tags"] = list(dict.fromkeys([*(before.get("tags") or []), *changes["tags"]]))
     if metadata == before:
         return card
     return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n{text}"

@@ -13,7 +13,7 @@ from huggingface_hub.utils import httpx, validate_repo_id
 from ..core.model_folders import CARD_NAME, is_weights_or_code
 from ..text.errors import InputError, first_line
 from .cards import model_card, renamed
-from .metadata import for_the_hub
+from .metadata import with_metadata
 
 
 class UploadError(OSError):
@@ -40,7 +40,7 @@ def staged(
 
 def _write_card(model: Any, repo_id: str, tags: Sequence[str], folder: Path) -> None:
     card = renamed(model.card, repo_id) if model.card else model_card(model, repo_id)
-    card = for_the_hub(card, [*(model.model_tags or ()), *tags])
+    card = with_metadata(card, {"tags": [*(model.model_tags or ()), *tags]})
     (folder / CARD_NAME).write_text(card, encoding="utf-8", errors="replace")
 
 

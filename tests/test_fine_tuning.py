@@ -1,12 +1,17 @@
+from pathlib import Path
+
 import datasets
 import pytest
 import torch
 import toy
+import toy_pairs
+from huggingface_hub import ModelCard
 from transformers import AutoModel, Trainer, TrainingArguments, pipeline
 
 import restyle
 from restyle.text.errors import InputError
 
+RELEASED = Path(__file__).parent / "checkpoints"
 NEW_STYLES = {"meh": ["average", "okay", "plain"], "positive": toy.ADJECTIVES["positive"]}
 ROWS = [{"text": t, "style": s} for s, words in NEW_STYLES.items() for t in toy.sentences(words)]
 
@@ -80,3 +85,47 @@ def test_the_collator_says_what_is_missing(pipe):
         collator([{}])
     with pytest.raises(InputError, match="Unknown style 'meh'"):
         collator(ROWS[:1])
+
+
+def trainer_for(folder, output, **arguments):
+    rows = [
+        {"text": text, "style": "negative", "rewrite": rewrite, "target_style": "positive"}
+        for text, rewrite in toy_pairs.pairs()[:16]
+    ]
+    model = AutoModel.from_pretrained(folder)
+    settings = TrainingArguments(
+        output, max_steps=1, remove_unused_columns=False, use_cpu=True, **arguments
+    )
+    collator = restyle.DataCollatorForStyleTransfer(model, rows)
+    return Trainer(model, settings, collator, train_dataset=rows)
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-1-backinfer", "format-1-rewriter"])
+def test_label_smoothing_is_refused_by_name(name, tmp_path):
+    with pytest.raises(InputError, match="label_smoothing_factor"):
+        trainer_for(RELEASED / name, tmp_path, label_smoothing_factor=0.1).train()
+
+
+def test_the_trainers_card_keeps_the_licence_and_terms(tmp_path):
+    trainer = trainer_for(RELEASED / "format-1", tmp_path)
+    terms = {"license": "other", "license_name": "soup-terms", "terms": ["Credit the kitchen."]}
+    trainer.model.config.update(terms)
+    trainer.train()
+    trainer.create_model_card(language="en", tags="soup")
+    card = ModelCard.load(tmp_path / "README.md")
+    assert (card.data.license, card.data.license_name) == ("other", "soup-terms")
+    assert card.data.language == ["en"] and {"restyle", "soup"} <= set(card.data.tags)
+    for part in ("Credit the kitchen.", 'pipeline("style-transfer"', "training_steps: 1"):
+        assert part in card.text
+
+    trainer.create_model_card(license="mit")
+    card = ModelCard.load(tmp_path / "README.md")
+    assert (card.data.license, card.data.license_name) == ("mit", None)
+    assert "Credit the kitchen." in card.text and "licensed as soup-terms" in card.text
+    assert trainer.model.config.terms == ["Credit the kitchen."]
+
+
+def test_other_models_keep_the_trainers_own_card(tmp_path):
+    model = AutoModel.from_pretrained(RELEASED / "backbone")
+    Trainer(model, TrainingArguments(tmp_path, use_cpu=True)).create_model_card()
+    assert "More information needed" in (tmp_path / "README.md").read_text()

@@ -162,8 +162,8 @@ def test_a_card_is_checked_before_its_repository_is_made(hub, tiny_model_dir, tm
         assert re.search("licen[cs]e", capsys.readouterr().err)
     assert not hub.private
     card.write_text(re.sub(r"type: corpus\d+", "type: my résumés (1).xlsx", original))
-    assert "résumés" in card.read_text()
-    assert main(["publish", str(card.parent), "team/model"]) == 0
+    assert main(["publish", str(card.parent), "team/model"]) == 2
+    assert "type" in capsys.readouterr().err and not hub.private
 
 
 def test_a_licence_is_checked_and_its_name_is_inherited(hub, toy_corpus, tiny_settings, tmp_path):

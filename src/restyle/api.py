@@ -13,6 +13,7 @@ from .pipelines.registration import ARCHITECTURES, TASK, register
 from .pipelines.style_transfer import TextStyleTransferPipeline
 from .pretrained import pretrained_path
 from .publishing.publisher import PackagePublisher
+from .publishing.trainer_cards import keep_cards_under_trainer
 from .training.collator import DataCollatorForStyleTransfer
 from .training.train import train
 
@@ -32,6 +33,7 @@ __all__ = [
 ]
 
 register()
+keep_cards_under_trainer()
 CheckpointedModel.publisher = PackagePublisher(
     ARCHITECTURES.values(), TextStyleTransferPipeline, TASK
 )
