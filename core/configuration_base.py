@@ -13,7 +13,7 @@ FORMAT_VERSION = 2
 class StyleTransferConfig(PreTrainedConfig):
     """
     Args:
-        styles: The names of two or more styles.
+        styles: The names of the styles.
         target_styles: The styles that the model may rewrite into. Empty means all of them.
         decoding: The decoder that a call gets unless it names one.
         license: The identifier of the model's licence, for its card.
@@ -40,8 +40,8 @@ class StyleTransferConfig(PreTrainedConfig):
                 f"reads versions up to {FORMAT_VERSION}. Upgrade restyle."
             )
         self.format_version = FORMAT_VERSION  # each kind of config has migrated its own fields
-        if len(self.styles) < 2 or len(set(self.styles)) < len(self.styles):
-            raise InputError(f"A model needs two or more distinct styles, but got {self.styles}.")
+        if not self.styles or len(set(self.styles)) < len(self.styles):
+            raise InputError(f"A model needs one or more distinct styles, but got {self.styles}.")
         for style in self.target_styles:
             self.style_index(style)
         # With these, Transformers would run a folder's copy of the code instead of the package.
@@ -78,10 +78,11 @@ class StyleTransferConfig(PreTrainedConfig):
         choices = ", ".join(map(repr, self.targets))
         if style is None:
             raise InputError(f"No target style was given. Set target_style to one of {choices}.")
-        index = self.style_index(style)
+        if not isinstance(style, str) or style not in self.styles:
+            raise InputError(f"Unknown style {style!r}. This model rewrites towards {choices}.")
         if style not in self.targets:
             raise InputError(f"This model doesn't rewrite towards {style!r}, only {choices}.")
-        return index
+        return self.styles.index(style)
 
     def style_index(self, style: object) -> int:
         choices = ", ".join(map(repr, self.styles))

@@ -76,6 +76,8 @@ class RewriterConfig(StyleTransferConfig):
         """Its limits were for a score that is gone, so its styles get the prior judge."""
         for name in ("least_score", "least_by_target", "repetition_cost"):
             others.pop(name, None)
+        if self.decoding in ("paper", "paper-every-word"):
+            self.decoding = "fast"  # what those names stood for in a rewriter
         # It has no record of its language. Only the styles that came with `general` are English.
         english = [style for style in self.gate_by_target if self._group_of(style) is None]
         self.foreign_styles = [style for style in self.styles if style not in english]

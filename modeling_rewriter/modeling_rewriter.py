@@ -58,7 +58,7 @@ class RewriterForStyleTransfer(StyleTransferModel):
     base_model_prefix = "rewriter"
     _supports_sdpa = True
 
-    decodings = ("search", "fast", "paper", "paper-every-word")
+    decodings = ("search", "fast")
     ranks_by_confidence = True
     embeddings: nn.Embedding
     encoder: nn.Module

@@ -1,4 +1,4 @@
-"""PartialFill a model by what a user calls it: a bundled name, a folder or a Hub id."""
+"""Opening a model by what a user calls it: a bundled name, a folder or a Hub id."""
 
 import os
 from pathlib import Path

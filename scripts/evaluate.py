@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
         for name, model in models.items():
             pipe = load_pipeline(model, device=args.device, dtype=args.dtype)
             targets = [example.target_style for example in examples]
-            check_styles(targets, pipe.model.config.styles, args.test, f"the model {name}")
+            check_styles(targets, pipe.model.config.targets, args.test, f"the model {name}")
             results = generate(pipe, examples, call_options(args))
             outputs[name] = [result["generated_text"] for result in results]
             if args.save:

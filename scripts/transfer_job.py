@@ -124,7 +124,7 @@ class _Job:
         found = f"the style {text.target[:40]!r}" if text.target else "no style"
         raise InputError(
             f"{where} has {found} in {self._args.to_column!r}; put one of "
-            f"{', '.join(self._styles)} there, or use --to for all rows"
+            f"{', '.join(self._targets)} there, or use --to for all rows"
         )
 
     @contextmanager

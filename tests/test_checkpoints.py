@@ -11,8 +11,9 @@ import toy
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, pipeline
 
-from restyle import RLMForStyleTransfer
+from restyle import RLMForStyleTransfer, pretrained_path
 from restyle.core.compact import compress, expand
+from restyle.modeling_rlm.search_settings_rlm import SearchSettings
 from restyle.pipelines.loading import load_model
 from restyle.text.errors import CheckpointError
 
@@ -151,6 +152,18 @@ def test_every_format_version_still_opens(name, monkeypatch):
     output = model(torch.tensor(expected["input_ids"]), torch.tensor([1]))
     assert output[0][0].tolist() == pytest.approx(expected["output"], abs=0.02)
     assert [result["status"] for result in rewrites(model)] == ["rewritten"] * len(TEXTS)
+
+
+def test_search_settings_open_under_their_former_names(tmp_path):
+    file = shutil.copytree(RELEASED / "format-1", tmp_path / "model") / "config.json"
+    search = {"least_leaning": 0.25, "jolt_weight": 3.5}
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"search": search}))
+    settings = SearchSettings.of(load_model(file.parent).config.search)
+    assert (settings.least_log_odds, settings.disfluency_weight) == (0.25, 3.5)
+
+
+def test_the_default_path_is_the_default_models():
+    assert pretrained_path() == pretrained_path("general")
 
 
 def test_a_saved_rewriter_still_opens():

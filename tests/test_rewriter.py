@@ -1,4 +1,7 @@
+import json
 import math
+import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -129,10 +132,30 @@ def test_an_unlikely_rewrite_has_failed(rewriter_dir):
 
 
 @pytest.mark.parametrize("decoding", ["paper", "paper-every-word"])
-def test_the_papers_decodings_are_greedy(rewriter, decoding):
-    texts = [text for text, _ in toy_pairs.pairs()[::20]]
-    expected = rewriter(texts, decoding="fast", **POSITIVE)
-    assert rewriter(texts, decoding=decoding, **POSITIVE) == expected
+def test_the_papers_decodings_are_refused_but_a_stored_one_opens(decoding, tmp_path):
+    released = Path(__file__).parent / "checkpoints/format-1-rewriter"
+    config = shutil.copytree(released, tmp_path / "model") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"decoding": decoding}))
+    pipe = restyle.pipeline(config.parent, **POSITIVE)
+    assert pipe.model.config.decoding == "fast"
+    assert pipe("The coffee was awful.")["generated_text"] == "The coffee was great."
+    with pytest.raises(ValueError, match="Choose from 'search', 'fast'"):
+        pipe("The coffee was awful.", decoding=decoding)
+
+
+def test_pairs_need_no_style_of_their_own_on_a_bare_backbone(settings_for, tmp_path):
+    rows = [{"text": text, "references": [new]} | POSITIVE for text, new in toy_pairs.pairs()]
+    (tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    options = {"pairs": tmp_path / "pairs.jsonl", "settings": settings_for["rewriter"]}
+    assert restyle.train(None, tmp_path / "model", **options).config.styles == ["positive"]
+    result = restyle.pipeline(tmp_path / "model")("The coffee was awful.", **POSITIVE)
+    assert result["generated_text"] == "The coffee was great."
+
+
+def test_an_unknown_styles_error_offers_only_targets():
+    config = restyle.RewriterConfig(styles=["civil", "rude"], target_styles=["civil"])
+    with pytest.raises(ValueError, match=r"Unknown style 'kind'.* towards 'civil'\.$"):
+        config.target_index("kind")
 
 
 def test_a_later_style_leaves_the_earlier_ones_exactly_as_they_were(

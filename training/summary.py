@@ -7,7 +7,7 @@ from ..core.modeling_base import StyleTransferModel
 from ..metrics.examples import Example
 from ..pipelines.registration import TASK
 from ..pipelines.style_transfer import TextStyleTransferPipeline
-from .corpus import Corpus
+from .corpus import Corpus, Labelled
 
 ROWS, ROWS_SHOWN = 200, 5
 MOST_FITTED = 50_000
@@ -39,7 +39,7 @@ def report_on_dev(model: StyleTransferModel, corpus: Corpus, with_pairs: bool) -
         [{"text": row.text, "target_style": row.target_style} for row in examples], min_confidence=0
     )
     outputs = [result["generated_text"] for result in results]
-    train: Any = corpus.train.labelled()
+    train: Any = _for_the_judge(corpus)
     data = as_datasets({"train": train[:: -(-len(train) // MOST_FITTED)]})
     scorer = Scorer(data, fast=True, cased=model.config.raw_by_default, resamples=100)
     own, copied = scorer.score(examples, {"model": outputs}).records
@@ -54,6 +54,15 @@ def report_on_dev(model: StyleTransferModel, corpus: Corpus, with_pairs: bool) -
         [(row.text, row.target_style, text) for row, text in zip(examples, outputs, strict=True)],
         _lines(examples, outputs, *shown),
     )
+
+
+def _for_the_judge(corpus: Corpus) -> list[Labelled]:
+    """Where pairs name only their target, it is told apart from the texts that they change."""
+    labelled = corpus.train.labelled()
+    if len(styles := {item.style for item in labelled}) > 1:
+        return labelled
+    changed = dict.fromkeys(pair.text for pair in corpus.train.pairs if pair.text != pair.rewrite)
+    return labelled + [Labelled(text, f"not {style}") for style in styles for text in changed]
 
 
 def _paired(corpus: Corpus, targets: Sequence[str]) -> list[Example]:

@@ -5,6 +5,7 @@ from dataclasses import field
 from typing import Any
 
 from ..core.configuration_base import StyleTransferConfig
+from ..text.errors import InputError
 from ..text.languages import is_foreign
 from .vocabulary import SPECIAL_WORDS
 
@@ -41,6 +42,10 @@ class WordLevelConfig(StyleTransferConfig):
     guide_size: int = 96
 
     def __post_init__(self, **kwargs: Any) -> None:
+        if len(set(self.styles)) < 2:
+            raise InputError(
+                f"This kind of model needs two or more distinct styles, but got {self.styles}."
+            )
         super().__post_init__(**kwargs)
         for style in self.evidence_by_target:
             self.style_index(style)
