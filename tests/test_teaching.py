@@ -38,6 +38,16 @@ def test_a_sheet_as_people_keep_it(tmp_path):
         assert "1 row with text in only one style" in notes
 
 
+def test_a_check_only_row_needs_no_reference_and_only_a_rewriter_takes_it(toy_corpus, tmp_path):
+    row = {"text": "Bad soup.", "style": "negative", "target_style": "positive"}
+    file = tmp_path / "pairs.jsonl"
+    file.write_text(json.dumps(row | {"check_only": True, "reversible": True}))
+    (pair,) = read(None, pairs=file)[0].pairs
+    assert (pair.rewrite, pair.check_only, pair.reversible) == ("", True, False)
+    with pytest.raises(ValueError, match="Only a rewriter learns from rows with check_only"):
+        restyle.train(toy_corpus, tmp_path / "model", pairs=file)
+
+
 def test_three_columns_are_three_styles():
     frame = pd.DataFrame([(a, b, b.upper()) for a, b in PAIRS], columns=["a", "b", "c"])
     assert len(read(frame)[0].pairs) == 3 * len(PAIRS)

@@ -112,7 +112,7 @@ def _read_pairs(
                 f"{path}, row {number} has no reference; fill it in, or remove the row"
             )
     return [
-        Pair(r.text, r.style, rewrite, r.target_style, r.reversible, r.check_only)
+        Pair(r.text, r.style, rewrite, r.target_style, r.reversible and bool(rewrite), r.check_only)
         for r in rows
         for rewrite in r.references or [""]
     ]

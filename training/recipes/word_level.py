@@ -14,6 +14,8 @@ from ...text.errors import InputError
 from ...text.words import split_words
 from ...word_level.modeling_word_level import WordLevelModel
 from ..corpus import Corpus, Labelled, Pair
+from ..job import Job
+from ..reading import TrainingData
 from ..stages import Collate, Stage
 from .recipe_base import Recipe
 from .rewriter_pairs import style_traits
@@ -65,6 +67,14 @@ class WordLevelRecipe(Recipe):
     def word_collate(self, model: Any, phase: str | None) -> Collate:
         """Batches for `forward` that train the guide too."""
         raise NotImplementedError
+
+    def completed(self, data: TrainingData, job: Job) -> tuple[TrainingData, float | None]:
+        if any(pair.check_only for pair in data.pairs):
+            raise InputError(
+                "Only a rewriter learns from rows with check_only. Remove them from --pairs, or "
+                "add --arch rewriter."
+            )
+        return super().completed(data, job)
 
     def reads_raw(self, start: Any) -> bool:
         return not (
