@@ -13,7 +13,7 @@ from restyle.core import int8
 from restyle.modeling_rewriter.backbones_rewriter import joined
 from restyle.modeling_rewriter.batches_rewriter import Batch, EncodedSentence
 from restyle.modeling_rewriter.beams_rewriter import beam_search
-from restyle.modeling_rewriter.meaning_rewriter import repetitions
+from restyle.modeling_rewriter.evidence_rewriter import _repetitions
 from restyle.modeling_rewriter.stacks_rewriter import Packing
 
 POSITIVE = {"target_style": "positive"}
@@ -115,7 +115,7 @@ def test_what_it_cannot_spell_is_copied(rewriter, span):
     ],
 )
 def test_only_new_repetitions_count(before, after, count):
-    assert repetitions(before, after) == count
+    assert _repetitions(before, after) == count
 
 
 def test_a_copy_bonus_can_outweigh_a_change(rewriter, monkeypatch):
