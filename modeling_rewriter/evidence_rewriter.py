@@ -92,7 +92,7 @@ def evidence(target: Target, found: Comparison) -> Evidence:
 def _of_words(target: Target, found: Comparison, edit: Edit) -> Features:
     known, (old, new) = target.known, edited_words(edit)
     if old == new:
-        return {"bias": 1, "case" if old else "marks": 1}
+        return {"bias": 1, _kind_of_touch(found.view.text, edit): 1}
 
     def unexplained(words: list[str], others: list[str], sentence: str) -> list[str]:
         """Neither function words, nor moved, nor spelt another way."""
@@ -108,6 +108,8 @@ def _of_words(target: Target, found: Comparison, edit: Edit) -> Features:
         "bias": 1,
         "deletion": not new,
         "insertion": not old,
+        "deletion at the start": not new and edit["start"] == 0,
+        "deletion at the end": not new and not words_of(found.view.text[edit["end"] :]),
         "size": math.log(len(old) + len(new)),
         "respelling": len(old) == len(new) == 1 and _is_respelt(old[0], new),
         "words lost": math.log1p(len(lost)),
@@ -120,12 +122,23 @@ def _of_words(target: Target, found: Comparison, edit: Edit) -> Features:
     return features | {
         "pairs: never made": known.made(edit) == 0,
         "pairs: seldom made": known.made(edit) < 2,
+        "pairs: new word": not all(map(known.gained, new)),
+        "pairs: seldom lost": any(known.lost(word) < 2 for word in old),
         "pairs: never lost": math.log1p(sum(not known.lost(word) for word in lost)),
         "pairs: never gained": math.log1p(sum(not known.gained(word) for word in gained)),
         "pairs: never swapped": math.log1p(
             sum(not any(known.swapped(word, other) for other in new) for word in lost)
         ),
     }
+
+
+def _kind_of_touch(text: str, edit: Edit) -> str:
+    """Of an edit that leaves every word as it is spelt."""
+    if not words_of(edit["before"]):
+        return "marks" if words_of(text[edit["end"] :]) else "closing marks"
+    if sum(map(str.isupper, edit["after"])) < sum(map(str.isupper, edit["before"])):
+        return "lower case"
+    return "opening capital" if edit["start"] == 0 or edit["after"] == "I" else "inner capital"
 
 
 def _of_tokens(
@@ -156,6 +169,8 @@ def _of_whole(target: Target, found: Comparison, edited: set[int]) -> Features:
     features: Features = {
         "bias": 1,
         "length": math.log(len(old.ids) / 15),
+        "very short": len(words_of(found.view.text)) <= 4,
+        "share edited": len(edited) / len(new.ids),
         "shortened": math.log(len(old.ids) / len(new.ids)),
         "check before": _bounded(old.log_odds[target.index]),
         "check after": _bounded(found.log_odds),
@@ -166,6 +181,7 @@ def _of_whole(target: Target, found: Comparison, edited: set[int]) -> Features:
         "doubt at copies": math.log1p(sum(there.entropies[token] for token in copied)),
         "unmatched": math.log1p(max(0, float((1 - (first @ second.T).amax(1)).sum()))),
         "rare words": math.log1p(sum(word.islower() for word in rare)),
+        "any rare word": any(word.islower() for word in rare),
         "repetitions": math.log1p(_repetitions(found.view.text, found.rewrite)),
         "negation": changes_negation(found.view.text, found.rewrite),
     }
@@ -194,9 +210,9 @@ def _is_respelt(word: str, others: Sequence[str]) -> bool:
 
 
 def _repetitions(before: str, after: str) -> int:
-    """How often new words come again, as in "rude and rude", beyond what the old ones did."""
+    """How often new stems come again, as in "crisp and crispy", beyond what the old ones did."""
     old, new = (
-        Counter(word for word in words_of(text.lower()) if len(word) > 3)
+        Counter(word[:4] for word in words_of(text.lower()) if len(word) > 3)
         for text in (before, after)
     )
     allowed = max((old[word] for word in old - new), default=1)

@@ -30,6 +30,8 @@ _VERDICT = regex.compile(
          \u2665\u2764\u2605\u2B50&&\S]""",
     regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
 )
+# A word twice in a row, or a sentence that is left open.
+_SLIPS = regex.compile(r"(?i)\b(\p{L}{4,})(?:,| and|, and) \1\b|[,;]$").findall
 
 
 class Chances(NamedTuple):
@@ -52,6 +54,8 @@ def chances(weights: Weights, found: Evidence) -> Chances:
 def objection(target: Target, found: Comparison) -> Reason | None:
     """What rules a rewrite out, whatever the evidence."""
     sentence = found.view.sentence
+    if len(_SLIPS(found.rewrite)) > len(_SLIPS(found.view.text)):
+        return "meaning"
     if target.is_polar:
         # A rating or an emoji agreed with the old opinion, so it contradicts the new one.
         is_rated = not target.raw and _VERDICT.search(sentence.text + sentence.trailer)
