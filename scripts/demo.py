@@ -1,4 +1,4 @@
-"""Serve a page on this machine for trying the models."""
+"""Serve a page on this machine for rewriting a text and reviewing the result."""
 
 import argparse
 import os

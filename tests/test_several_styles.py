@@ -7,55 +7,16 @@ import random
 import datasets
 import numpy as np
 import pytest
-import torch
+from toy_rules import RULES, RuleModel, rule_pipeline
 
 import restyle
 from restyle.__main__ import main
-from restyle.core.configuration_base import StyleTransferConfig
-from restyle.core.modeling_base import StyleTransferModel
-from restyle.core.rewrites import Assessment, Candidate, Judgement
-from restyle.pipelines.style_transfer import TextStyleTransferPipeline
+from restyle.core.rewrites import Candidate
 from restyle.text.edits import apply_edits
 from restyle.text.errors import InputError
 
 BOTH = ["civil", "formal"]
 KEYS = ["start", "end", "status", "confidence", "reason", "suggestion"]
-# What each style replaces, with its rewrites and their confidence.
-RULES = {
-    "civil": {
-        "damn ": [("", 0.9), ("darn ", 0.8)],
-        "sucks": [("ain't good", 0.7)],
-        "junk": [("poor", 0.2)],
-        ", jerk, ": [(". Now ", 0.9)],
-    },
-    "formal": {"ain't": [("is not", 0.8), ("isn't", 0.6)], "kinda": [("rather", 0.3)]},
-    "casual": {"is not": [("ain't", 0.9)]},
-}
-
-
-class RuleModel(StyleTransferModel):
-    config_class = StyleTransferConfig
-    decodings = ("search",)
-    tokenizer = None
-    device = torch.device("cpu")
-
-    def rewrites(self, request):
-        text = request.sentence.text
-        return [
-            Candidate([{"start": at, "end": at + len(old), "before": old, "after": new}], sure)
-            for old, news in RULES[self.config.styles[request.target]].items()
-            if (at := text.find(old)) >= 0
-            for new, sure in news
-        ]
-
-    def assess(self, requests, options):
-        return [Assessment(bool(self.rewrites(request)), 0.5) for request in requests]
-
-    def propose(self, cases, options, effort):
-        return [self.rewrites(case.request) for case in cases]
-
-    def judge(self, candidates, options):
-        return [Judgement(candidate.memo, "meaning", 0.9) for _, candidate in candidates]
 
 
 class RandomModel(RuleModel):
@@ -75,13 +36,9 @@ class RandomModel(RuleModel):
         return [Candidate(edits, rng.choice([0.2, 0.7, 0.8, 0.9]))] if changes else []
 
 
-def pipeline_of(kind):
-    return TextStyleTransferPipeline(kind(StyleTransferConfig(styles=list(RULES))), device="cpu")
-
-
 @pytest.fixture(scope="module")
 def rules():
-    return pipeline_of(RuleModel)
+    return rule_pipeline()
 
 
 def test_a_later_style_rewrites_what_an_earlier_one_wrote(rules):
@@ -166,7 +123,7 @@ def test_what_is_refused(rules, styles, message):
 
 @pytest.mark.parametrize("min_confidence", [None, 0])
 def test_offsets_always_point_into_the_input(min_confidence):
-    pipe, rng = pipeline_of(RandomModel), random.Random(0)
+    pipe, rng = rule_pipeline(kind=RandomModel), random.Random(0)
     parts = ["The soup is here. ", "It was good!", "we are late\n", "Is it so? ", "\n\n", "🙂 "]
     for _ in range(300):
         text = "".join(rng.choices(parts, k=rng.randrange(6)))
