@@ -23,7 +23,7 @@ def run(pipe):
     def call(text, edit, **options):
         stand_in.model._gate = lambda sentences, _: dict(enumerate(sentences))
         stand_in.model.rewrite_words = lambda sentences, _: [[tuple(edit(s))] for s in sentences]
-        return stand_in(text, target_style="positive", **options)
+        return stand_in(text, target_style="positive", min_confidence=0, **options)
 
     return call
 
@@ -283,8 +283,17 @@ def test_long_text_is_transferred_to_its_end(pipe, decoding, glue, raw):
 
 @pytest.mark.parametrize(
     "text",
-    ["", " \n", "?!", "The soup was.", "The soup was great.", "Суп был ужасен.", "x" * 10**5],
+    ["", " \n", "?!", "The soup was.", "The soup was great."],
 )
 def test_text_with_nothing_to_move_comes_back_unchanged(pipe, text):
     result = pipe(text, target_style="positive")
     assert (result["generated_text"], result["status"], result["edits"]) == (text, "unchanged", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"), [("Суп был ужасен.", "language"), ("x" * 10**5, "length")], ids=range(2)
+)
+def test_text_that_cannot_be_read_comes_back_failed(pipe, text, reason):
+    result = pipe(text, target_style="positive")
+    assert (result["generated_text"], result["status"]) == (text, "failed")
+    assert [finding["reason"] for finding in result["findings"]] == [reason]

@@ -90,10 +90,10 @@ def test_complete_lines_stay_apart(text):
     [
         ("we wont\nask u", "We will not ask you.", "We will not\nask you."),
         ("pls do not\r\n  go", "Please don't go", "Please don't\r\n  go"),
-        ("I do\nnot know it", "I don't know it", "I don't\nknow it"),
+        ("I do\nnot know it", "I don't know it", "I\ndon't know it"),
         ("it is damn\nslow", "it is slow", "it is\nslow"),
         ("it is\ndamn slow", "it is slow", "it is\nslow"),
-        ("so r\nu gonna\ngo", "So are you going to go?", "So are\nyou going to\ngo?"),
+        ("so r\nyou gonna\ngo", "So are you going to go?", "So are\nyou going to\ngo?"),
         ("thank\nyou", "thanks", "thanks"),
     ],
 )

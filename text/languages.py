@@ -33,6 +33,7 @@ _FOREIGN_SPELLING = regex.compile(
 _IN_NAMES = word_set(
     "al alla alle au aux con da de dei del della des di e el en et la las le les los y à"
 )
+_EVERYWHERE = word_set("ok okay lol haha hahaha hehe hey hmm ah oh sorry wow xd")
 _ALSO_ENGLISH = word_set(
     """ada ale dia ben bald bon care ciao comment con dan dank den dir din dire doe dos du encore
     era est gut hay hola ian jo leo lo ma mad mal male mat mere meg pain sale min main mo oi os pa
@@ -62,7 +63,7 @@ def _lead(text: str) -> float:
     others = [w for w in words if not _IS_LATIN(w) and (len(w) > 1 or _UNSPACED.match(w))]
     if sum(max(1, len(_UNSPACED.findall(word)) / 2) for word in others) > len(latin):
         return _SURE
-    distinct = {word.lower(): word for word in latin}
+    distinct = {word.lower(): word for word in latin if word.lower() not in _EVERYWHERE}
     english, grammar = dict[str, float](), set[str]()
     foreign = defaultdict[str, float](float)
     odd = float("¿" in text or "¡" in text)

@@ -97,6 +97,8 @@ def _points(line: str, following: str) -> int:
     points = _by_ending(line) + _by_opening(first) + _by_shape(line, following)
     # A word that asks for another may well ask for a name.
     points += dangles(line) and first.istitle() and first.lower().partition("'")[0] not in COMMON
+    # A name may also be cut in two.
+    points += line.rpartition(" ")[2].istitle() and first.istitle() and first.lower() not in TELLING
     # Whoever opens sentences with a capital would have given the next one its own.
     if not first[0].isupper() and _CASED.search(line):
         points += 1 + is_closed(following)
