@@ -106,7 +106,7 @@ def _texts(pieces: Iterable[_Piece]) -> Iterator[Text]:
 
 
 def _split_front_matter(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
-    """OpenClause generators keep settings, not prose, between `---` or `+++` lines at the top."""
+    """Site generators keep settings, not prose, between `---` or `+++` lines at the top."""
     top = list(islice(lines, 1))
     if top and (ends := _FRONT_MATTER_ENDS.get(top[0].rstrip())):
         for line in islice(lines, _FRONT_MATTER_LINES):

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -72,7 +72,10 @@ def resumable_output(
     folder = path.with_name(f".{path.name}.restyle")
     folder.mkdir(mode=0o700, exist_ok=True)
     draft = folder / "output"
-    with sole_writer(folder / "lock", path):
+    with ExitStack() as stack:
+        # Windows deletes no open file, so there the folder can only go after its lock.
+        stack.callback(_remove_if_empty, folder)
+        stack.enter_context(sole_writer(folder / "lock", path))
         try:
             with draft.open("wb") as stream:
                 yield stream, Journal(folder, identity)
@@ -87,3 +90,8 @@ def resumable_output(
             draft.unlink(missing_ok=True)
             if not any(folder.glob("*.jsonl")):
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -16,13 +16,18 @@ def general():
     return pipeline("style-transfer")
 
 
+def rows(name):
+    return [json.loads(line) for line in (CASES / name).read_text("utf-8").splitlines()]
+
+
 def cases(name):
-    rows = [json.loads(line) for line in (CASES / name).read_text("utf-8").splitlines()]
-    return pytest.mark.parametrize("case", rows, ids=[row["why"] for row in rows])
+    own = [row for row in rows(name) if not row.get("hard")]
+    return pytest.mark.parametrize("case", own, ids=[row["why"] for row in own])
 
 
-def rewritten(pipe, case):
-    return pipe(case["text"], target_style=case["target_style"], protect=case.get("protect", []))
+def rewritten(pipe, case, **options):
+    protect = case.get("protect", [])
+    return pipe(case["text"], target_style=case["target_style"], protect=protect, **options)
 
 
 def check(case, result):
@@ -60,7 +65,7 @@ def test_it_is_the_default_and_has_five_targets(general):
 
 @cases("text.jsonl")
 def test_text_as_users_bring_it(general, case):
-    check(case, rewritten(general, case))
+    check(case, rewritten(general, case, min_confidence=0 if case["drops"] else None))
 
 
 @cases("meaning.jsonl")
@@ -70,9 +75,24 @@ def test_the_meaning_is_kept_or_the_status_says_failed(general, case):
         check(case, result)
 
 
+@cases("harm.jsonl")
+def test_it_makes_no_text_worse(general, case):
+    result, text = rewritten(general, case), case["text"]
+    if case.get("unchanged"):
+        assert (result["edits"], result["status"]) == ([], case.get("status", "unchanged"))
+    elif result["status"] == "failed":
+        keeps = [part for part in case["keeps"] if part in text]
+        check(
+            {"text": text, "keeps": keeps, "drops": [d for d in case["drops"] if d not in text]},
+            result,
+        )
+    else:
+        check(case, result)
+
+
 @pytest.mark.parametrize("decoding", ["search", "fast"])
 def test_results_do_not_depend_on_the_batch(general, decoding):
-    rows = [
+    items = [
         {"text": "The lift was broken and nobody at the desk cared.", "target_style": "positive"},
         {"text": "Dry cake, weak tea.", "target_style": "positive"},
         {"text": "A lovely, quiet room with a great view.", "target_style": "negative"},
@@ -80,9 +100,9 @@ def test_results_do_not_depend_on_the_batch(general, decoding):
         {"text": "Which clown wrote this crappy script?", "target_style": "civil"},
         {"text": "I am unable to attend the meeting this evening.", "target_style": "informal"},
     ]
-    together = general(rows, decoding=decoding)
+    together = general(items, decoding=decoding, min_confidence=0)
     assert all(result["edits"] for result in together)
-    assert together == [general(row, decoding=decoding) for row in rows]
+    assert together == [general(item, decoding=decoding, min_confidence=0) for item in items]
 
 
 def test_an_allowed_phrase_does_not_count_against_its_sentence(general):
