@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..core.batching import pad
+from .patches_rewriter import Patch
 from .stacks_rewriter import Function, Memory, Packing, Past, Stack
 
 
@@ -46,6 +47,7 @@ class Output(NamedTuple):
     embeddings: Tensor
     start: int
     end: int
+    patch: Patch | None = None
 
 
 def padded_length(tokens: int) -> int:
@@ -60,7 +62,10 @@ class Batch:
         """The sources are sorted by length, and `styles` has a row for each."""
         self.decoder, self.output, self.styles = decoder, output, styles
         self.memories = _memories(decoder, sources, styles.device)
-        self.tokens, self.own, self.bias = _choices(output, sources)
+        is_patched = output.patch and all(s.target == output.patch.target for s in sources)
+        self.patch = output.patch if is_patched else None
+        taught = self.patch.vocabulary if self.patch else frozenset()
+        self.tokens, self.own, self.bias = _choices(output, sources, taught)
         self.past = Past()
 
     def log_probabilities(self, ids: Tensor, packing: Packing, starts: Tensor) -> Tensor:
@@ -68,13 +73,22 @@ class Batch:
 
         Every sentence has equally many rows of `ids`.
         """
-        count, rows_each = len(self.styles), len(ids) // len(self.styles)
-        styles = self.styles.repeat_interleave(rows_each, 0)
-        hidden = self.decoder.decode(ids, packing, styles, self.memories, self.past, starts)
+        return self.following(self.states(ids, packing, starts), packing)
+
+    def states(self, ids: Tensor, packing: Packing, starts: Tensor) -> Tensor:
+        styles = self.styles.repeat_interleave(len(ids) // len(self.styles), 0)
+        return self.decoder.decode(ids, packing, styles, self.memories, self.past, starts)
+
+    def following(self, hidden: Tensor, packing: Packing) -> Tensor:
+        """`log_probabilities`, from the decoder's states."""
+        count, shape = len(self.styles), packing.present.shape
         own = packing.unpack(hidden).view(count, -1, hidden.shape[1]) @ self.own.mT
-        own = packing.pack(own.view(*ids.shape, -1))
+        own = packing.pack(own.view(*shape, -1))
         logits = torch.cat([self.output.common_logits(hidden), own], 1).float()
-        return logits.add_(self.bias[packing.present.nonzero()[:, 0] // rows_each]).log_softmax(1)
+        owners = packing.present.nonzero()[:, 0] // (shape[0] // count)
+        if self.patch:
+            self.patch.steer(logits, hidden, self.tokens, owners)
+        return logits.add_(self.bias[owners]).log_softmax(1)
 
     def drop_finished(self, going: Tensor) -> bool:
         """Whether it did. Dropping sentences copies the memory, so it waits for a few."""
@@ -100,12 +114,15 @@ def _memories(
     return memories
 
 
-def _choices(output: Output, sources: Sequence[EncodedSentence]) -> tuple[Tensor, Tensor, Tensor]:
+def _choices(
+    output: Output, sources: Sequence[EncodedSentence], taught: frozenset[int]
+) -> tuple[Tensor, Tensor, Tensor]:
     """For each source: the tokens that it may write, the embeddings of the uncommon ones among
     them, and what to add to each token's logit."""
     common, device = output.places, output.common.device
     uncommon = [
-        sorted(token for token in source.own_tokens if token not in common) for source in sources
+        sorted(token for token in source.own_tokens | taught if token not in common)
+        for source in sources
     ]
     own = pad(uncommon, -1).to(device)
     tokens = torch.cat([output.common.expand(len(sources), -1), own], 1)

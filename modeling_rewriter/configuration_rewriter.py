@@ -32,6 +32,7 @@ class RewriterConfig(StyleTransferConfig):
         harmless_by_target: For some of `surface_styles`, the chance of doing no harm from which
             the edits of a failed sentence are applied. Other styles apply none.
         known_edits: For each style, hashes of the edits that its pairs made.
+        corrections: For each style that was corrected, the neurons that it gained.
         foreign_styles: The styles that learnt from a language other than English.
         copy_bonus: What is added to the logits of the input's own tokens, at the default strength.
         int8: Whether a CPU with fast 8-bit kernels decodes with them.
@@ -57,6 +58,7 @@ class RewriterConfig(StyleTransferConfig):
     confidence_by_target: dict[str, float] = field(default_factory=dict)
     harmless_by_target: dict[str, float] = field(default_factory=dict)
     known_edits: dict[str, str] = field(default_factory=dict)
+    corrections: dict[str, str] = field(default_factory=dict)
     foreign_styles: list[str] = field(default_factory=list)
     copy_bonus: float = 0.0
     int8: bool = True

@@ -79,7 +79,8 @@ def _judgement(target: Target, found: Comparison) -> Judgement:
     doubt: Reason = objected or ("meaning" if is_harm_likelier else "style")
     # Half of any other kind of rewrite, such as a turned opinion, is harm.
     harmless = _harmless_edits(target, found, own, objected) if target.is_surface else []
-    return Judgement(0.0 if objected else own.usable, doubt, score, harmless)
+    confidence = max(0.0 if objected else own.usable, target.network.approval(found.old, found.new))
+    return Judgement(confidence, doubt, score, harmless)
 
 
 def _harmless_edits(

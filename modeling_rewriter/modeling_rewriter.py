@@ -24,6 +24,7 @@ from .judge_rewriter import judge
 from .known_edits_rewriter import KnownEdits
 from .layers_rewriter import ChangeHead
 from .network_rewriter import Network
+from .patches_rewriter import Patch
 from .search_rewriter import Search, beams
 from .stacks_rewriter import Function, Packing, Stack
 from .targets_rewriter import Target
@@ -213,8 +214,10 @@ class RewriterForStyleTransfer(StyleTransferModel):
         return self.derived(f"network {group} {self.config.int8}", build)
 
     def target(self, index: int, raw: bool) -> Target:
-        stored = self.config.known_edits.get(self.config.styles[index], "")
-        return Target(index, self.config, self.network(index), _known_edits(stored), raw)
+        config, style, network = self.config, self.config.styles[index], self.network(index)
+        if style in config.corrections:
+            network = network.patched(_patch(index, config.corrections[style]))
+        return Target(index, config, network, _known_edits(config.known_edits.get(style, "")), raw)
 
     @torch.inference_mode()
     def assess(self, requests: Sequence[Request], options: DecodingOptions) -> list[Assessment]:
@@ -244,9 +247,11 @@ class RewriterForStyleTransfer(StyleTransferModel):
         return Search(self.target(index, options.raw), options, self._early_head(index))
 
     def _early_head(self, target: int) -> Any:
-        """A style that was taught again has other lower layers than its early gate learnt from."""
+        """A style that was taught again has other lower layers than its early gate learnt from,
+        and one that was corrected has another check."""
         styles, style = sorted(self.config.early_margins), self.config.styles[target]
         is_valid = style in styles and self.config.adapter_group(target) is None
+        is_valid = is_valid and style not in self.config.corrections
         return self.early_heads[styles.index(style)] if is_valid else None
 
     @torch.no_grad()
@@ -303,6 +308,7 @@ class RewriterForStyleTransfer(StyleTransferModel):
 
 
 _known_edits = functools.lru_cache(16)(KnownEdits)
+_patch = functools.lru_cache(16)(Patch)
 
 
 def _by_target(items: Sequence[tuple[int, Any]], method: Callable[[int, list], list]) -> list:

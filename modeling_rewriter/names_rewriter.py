@@ -22,8 +22,15 @@ def keeps_names(before: str, after: str, reading: Reading, target: Target) -> bo
     if any(reading.change_log_odds(target.index, *name.span()) < 0 for name in lost):
         return False
     gone = {word[0] for word in old - new}
-    invented = [w[0].lower() for w in _capitalised(after, False) if w[0].lower() not in old]
+    names = [name[0] for name in _capitalised(after, False) if not _was_taught(name[0], target)]
+    invented = [name.lower() for name in names if name.lower() not in old]
     return len([name for name in invented if name[0] not in gone]) <= len(lost)
+
+
+def _was_taught(name: str, target: Target) -> bool:
+    """Whether a correction brought this name in."""
+    patch, pieces = target.network.output.patch, target.network.reader.pieces
+    return bool(patch and patch.vocabulary.intersection(pieces(name)[:1]))
 
 
 def _keeps_opening_names(before: str, after: str, reading: Reading, target: Target) -> bool:

@@ -15,6 +15,7 @@ from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Output, padded
 from .beams_rewriter import beam_search
 from .drafts_rewriter import greedy_search
 from .layers_rewriter import ChangeHead
+from .patches_rewriter import Patch
 from .stacks_rewriter import Layer, Packing, Stack
 from .views_rewriter import Reader
 
@@ -71,6 +72,15 @@ class Network:
     ) -> None:
         self.reader, self.head, self.styles, self.output = reader, head, styles, output
         self.encoder, self.decoder = stacks
+
+    def patched(self, patch: Patch) -> "Network":
+        """The same weights, with what one style has learnt from corrections."""
+        output = self.output._replace(patch=patch)
+        return Network(self.reader, (self.encoder, self.decoder), self.head, self.styles, output)
+
+    def approval(self, old: Reading, new: Reading) -> float:
+        """The least confidence in a rewrite, by how nearly it is one of the corrections."""
+        return self.output.patch.approval(old.encoded, new.encoded) if self.output.patch else 0.0
 
     def read(self, texts: Sequence[str], known: Mapping[str, Reading] = {}) -> list[Reading]:
         new = {text: self.reader.encode(text) for text in texts if text not in known}
@@ -178,6 +188,8 @@ class Network:
             sentences, tokens = self.head(encoded)
             verdicts = zip(encoded, sentences.tolist(), tokens.cpu(), strict=True)
             found.update(zip(group, verdicts, strict=True))
+        if patch := self.output.patch:
+            found = {ids: (own[0], *patch.checked(*own)) for ids, own in found.items()}
         results = {}
         for text, encoding in encodings.items():
             offsets = [(max(0, start - 1), max(0, end - 1)) for start, end in encoding.offsets]
