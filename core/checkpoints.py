@@ -48,6 +48,8 @@ class CheckpointedModel(PreTrainedModel):
     tokenizer: Any = None
     card: str | None = None
     """The model card that came with these weights. Training drops it, as its scores go stale."""
+    was_compact: bool = False
+    """Whether it was loaded from a compact checkpoint."""
 
     def train(self, mode: bool = True) -> Self:
         self.card = None if mode else self.card
@@ -160,6 +162,7 @@ class CheckpointedModel(PreTrainedModel):
             raise unreadable_model(source, error) from error
         card = cached_file(source, CARD_NAME, **where, **_OPTIONAL_FILE)
         model.card = Path(card).read_text("utf-8", errors="replace") if card else None
+        model.was_compact = compact is not None
         model.name_or_path = model.config.name_or_path = source
         return (model, info) if wants_info else model
 

@@ -36,6 +36,17 @@ class TrainingSummary:
     """A sentence of the corpus, its target style and its rewrite."""
 
 
+@dataclass(frozen=True)
+class CorrectionSummary:
+    """What a card says about a run on corrections."""
+
+    command: str
+    start: str
+    counts: Mapping[str, tuple[int, int, int]]
+    """For each style: its corrections, those given exactly, and other results that stayed."""
+    compared: int
+
+
 def as_text(value: str) -> str:
     """Escaped, and with its addresses broken so that no renderer turns them into links."""
     escaped = html.escape(" ".join(str(value).split()), quote=False)
@@ -43,7 +54,12 @@ def as_text(value: str) -> str:
     return re.sub(r":(?=//)|(?<=www)\.|@", lambda match: f"&#{ord(match[0])};", escaped)
 
 
-def model_card(model: Any, name: str, summary: TrainingSummary | None = None) -> str:
+def model_card(
+    model: Any,
+    name: str,
+    summary: TrainingSummary | None = None,
+    corrected: CorrectionSummary | None = None,
+) -> str:
     """The card of a model that will be known by `name`."""
     config = model.config
     results = summary and [
@@ -78,7 +94,12 @@ def model_card(model: Any, name: str, summary: TrainingSummary | None = None) ->
         package: version(package).partition("+")[0] for package in ("torch", "transformers")
     }
     return template.render(
-        metadata=metadata.to_yaml(), name=name, config=config, run=summary, versions=versions
+        metadata=metadata.to_yaml(),
+        name=name,
+        config=config,
+        run=summary,
+        corrected=corrected,
+        versions=versions,
     )
 
 

@@ -1,4 +1,4 @@
-"""Train a model on pairs, or on unpaired texts of two or more styles."""
+"""Train a model on pairs or on unpaired texts of two or more styles, or correct one."""
 
 import argparse
 import json
@@ -36,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="two or more, each a style, in a table of pairs",
     )
     add("--pairs", **many, metavar="FILE", help="rows of text, target_style and references")
+    add("--corrections", metavar="FILE", help="rows of text and rewrite, for the model in --from")
+    add("--to", dest="target_style", metavar="STYLE", help="of the corrections that name none")
     add("--plain", **many, metavar="FILE", help="text files of what must be left alone")
     add("--raw", action="store_true", help="case and punctuation are part of the styles")
     add("--encoding", help="of the files, where it can't be told")
@@ -61,7 +63,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--license-name", metavar="NAME", help="with --license other")
     add("--terms", **many, metavar="TEXT", help="conditions that come with the data, for the card")
     add("--card-examples", type=int, default=0, metavar="N", help="quote N rewrites of your data")
-    add("--compact", action="store_true", help="save only what differs from the public backbone")
+    add(
+        "--compact",
+        action=argparse.BooleanOptionalAction,
+        help="save only what differs from the public backbone (default: as the model in --from)",
+    )
     add("--keep-stages", action="store_true", help="also save the model after each stage")
 
 

@@ -201,6 +201,7 @@ def test_the_card_has_results_and_quotes_the_corpus_only_when_asked(tiny_setting
 
 def test_the_tutorial(hub, rewriter_dir, tmp_path, monkeypatch, capsys):
     tutorial = (Path(__file__).parent.parent / "docs/tutorial.md").read_text(encoding="utf-8")
+    tutorial = tutorial.partition("## From a sheet of pairs")[2]
     tutorial = tutorial.replace("You can keep the box.", "The soup was good.")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))

@@ -14,6 +14,12 @@ from ..text.errors import InputError
 
 # Flags that change neither the weights nor the data, and so aren't part of a run's command.
 _UNRECORDED = {"resume", "overwrite", "keep_stages", "report_to", "card_examples", "terms"}
+# The arguments that mean something to a run on corrections.
+_FOR_CORRECTIONS = {
+    *("corrections", "target_style", "start_from", "seed", "max_minutes", "compact", "overwrite"),
+    *("encoding", "delimiter", "sheet", "header_row", "license", "license_name", "terms"),
+}
+_FLAGS = {"start_from": "--from", "target_style": "--to", "settings": "--set"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +33,7 @@ class TrainArguments:
     seed: int = 0
     max_minutes: float | None = None
     max_steps: int | None = None
-    compact: bool = False
+    compact: bool | None = None
     keep_stages: bool = False
     resume: bool = False
     overwrite: bool = False
@@ -40,6 +46,8 @@ class TrainArguments:
     pairs: Sequence[str | os.PathLike[str]] = ()
     pair_columns: Sequence[str] = ()
     plain: Sequence[str | os.PathLike[str]] = ()
+    corrections: Any = None
+    target_style: str | None = None
     backbone: str | os.PathLike[str] | None = None
     raw: bool = False
     target_styles: Sequence[str] = ()
@@ -79,26 +87,40 @@ class TrainArguments:
             raise InputError("A table holds pairs or labelled texts. Name the columns of one kind.")
         if self.resume and self.overwrite:
             raise InputError("A run can resume or overwrite, not both. Leave one out.")
+        if self.corrections is None and self.target_style is not None:
+            raise InputError("--to names the style of --corrections. Did you mean --target-styles?")
+        if not isinstance(self.target_style, str | None):
+            raise InputError("--to takes one style. For several, add the column target_style.")
+        for item in dataclasses.fields(self) if self.corrections is not None else ():
+            value = getattr(self, item.name)
+            if item.name not in _FOR_CORRECTIONS and value and value != item.default:
+                raise InputError(f"{_flag(item.name)} has no use with --corrections. Leave it out.")
 
     def command(self, data: str | None, output: str) -> str:
         """The command that repeats this run."""
         words = ["restyle", "train", *(["--data", data] if data else []), "--output", output]
         for item in dataclasses.fields(self):
             name, value = item.name, getattr(self, item.name)
+            if name == "corrections" and not isinstance(value, str | os.PathLike | None):
+                value = "DATASET"
             if name in _UNRECORDED or name == "settings" or value == item.default:
                 continue
-            words.append(f"--{name.removeprefix('start_').replace('_', '-')}")
-            if name in ("start_from", "backbone"):
+            words.append(_flag(f"no_{name}" if value is False else name))
+            if name in ("start_from", "backbone", "corrections"):
                 words.append(shareable(value))
             elif name in ("pairs", "plain"):
                 words += map(shareable, value)
             elif isinstance(value, str | tuple):
                 words += [value] if isinstance(value, str) else value
-            elif value is not True:
+            elif not isinstance(value, bool):
                 words.append(shareable(value))
         if self.settings:
             words += ["--set", *(f"{k}={shareable(v)}" for k, v in self.settings.items())]
         return shlex.join(words)
+
+
+def _flag(name: str) -> str:
+    return _FLAGS.get(name, f"--{name.replace('_', '-')}")
 
 
 def shareable(value: Any) -> str:

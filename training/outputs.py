@@ -40,10 +40,16 @@ class OutputFolder:
         self.writes = accelerator.is_main_process
         self.name = path.resolve().name
         self.records: list[dict[str, Any]] = []
+        self.compact = bool(args.compact)
         if path.is_file():
             raise InputError(f"{path} is a file. Name a folder for the model.")
         for place in (path, *_in_the_way(path)):
             refuse_read_only(place)
+
+    def follow(self, start: StyleTransferModel | None) -> None:
+        """Unless a flag says how to store the model, store it as the one that it starts from."""
+        if start is not None and self.args.compact is None:
+            self.compact = start.was_compact
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -158,9 +164,7 @@ class OutputFolder:
             if subfolder:
                 self._set_aside(_others_files(self.path / subfolder))
             state = merged_state_dict(model)
-            model.save_pretrained(
-                self.path / subfolder, compact=self.args.compact, state_dict=state
-            )
+            model.save_pretrained(self.path / subfolder, compact=self.compact, state_dict=state)
 
     def log(self, record: dict[str, Any]) -> None:
         """The whole log is written each time, so that a resumed run repeats no line."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from accelerate.utils import set_seed
 
+from ..core.configuration_base import StyleTransferConfig
 from ..core.modeling_base import StyleTransferModel
 from ..pipelines.loading import load_model
 from ..pretrained import DEFAULT_MODEL, pretrained_path
@@ -46,9 +47,7 @@ def prepare(
         # The flag chooses among the data's styles. Those that the model had before stay.
         earlier = [style for style in config.targets if style not in corpus.styles]
         config.target_styles = [*args.target_styles, *earlier]
-    if args.license and (args.license_name or args.license != config.license):
-        config.license, config.license_name = args.license, args.license_name
-    config.terms = list(dict.fromkeys([*config.terms, *args.terms]))
+    set_terms(config, args)
     model.check_decoding(config.decoding)
     for warning in recipe.warnings(model, corpus):
         report(warning)
@@ -65,8 +64,19 @@ def _changes(start: StyleTransferModel, args: TrainArguments, recipe: Recipe) ->
             raise InputError(f"{name} is fixed by the model in --from. Leave one of them out.")
         if in_config:
             changes[name] = value
-    terms = list(config.terms)
+    return changes | {"terms": inherited_terms(start, args)}
+
+
+def inherited_terms(start: StyleTransferModel, args: TrainArguments) -> list[str]:
+    config, terms = start.config, list(start.config.terms)
     if config.license and args.license and args.license != config.license:
         licence = config.license_name or config.license
-        terms.append(f"It derives from {shareable(args.start_from)}, licensed as {licence}.")
-    return changes | {"terms": terms}
+        name = shareable(args.start_from or DEFAULT_MODEL)
+        terms.append(f"It derives from {name}, licensed as {licence}.")
+    return terms
+
+
+def set_terms(config: StyleTransferConfig, args: TrainArguments) -> None:
+    if args.license and (args.license_name or args.license != config.license):
+        config.license, config.license_name = args.license, args.license_name
+    config.terms = list(dict.fromkeys([*config.terms, *args.terms]))

@@ -36,7 +36,7 @@ class TrainingData(NamedTuple):
 
 def read_data(source: Any, args: TrainArguments, report: Report) -> TrainingData:
     if source is None and not args.pairs:
-        raise InputError("There is nothing to train on. Give --data, --pairs or both.")
+        raise InputError("There is nothing to train on. Give --data, --pairs or --corrections.")
     if args.pair_columns and (source is None or is_folder(source)):
         raise InputError("--pair-columns names columns of a table. Give one as --data.")
     splits, pairs = ({}, []) if source is None else _read_source(source, args, report)

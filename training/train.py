@@ -18,6 +18,7 @@ from ..publishing.cards import TrainingSummary, model_card
 from ..text.errors import InputError
 from .arguments import TrainArguments, shareable
 from .corpus import Corpus
+from .corrections import correct
 from .job import Job
 from .loop import Run, StageLoop
 from .outputs import OutputFolder
@@ -33,15 +34,23 @@ def train(data: Any, output_dir: str | os.PathLike[str], **arguments: Any) -> St
 
     `data` is a folder of text files, a table, a Hub dataset's id, or a `Dataset`, `DatasetDict` or
     `DataFrame`. The keyword arguments are the flags of `restyle train` (docs/training.md), with
-    underscores; --set is `settings`, a dict, and --from is `start_from`.
+    underscores; --set is `settings`, a dict, and --from is `start_from`. With `corrections`,
+    `data` is None and --to is `target_style`.
     """
     args = TrainArguments.checked(arguments)
     if args.arch is not None and args.arch not in RECIPES:
         raise InputError(f"Unknown arch {args.arch!r}. Choose from {', '.join(RECIPES)}.")
+    if args.corrections is not None and data is not None:
+        raise InputError("--corrections is a run of its own. Train on --data first, then correct.")
     accelerator = _accelerator(args, Path(output_dir))
+    if args.corrections is not None and accelerator.num_processes > 1:
+        raise InputError("Corrections are learnt in one process. Leave out the launcher.")
     output = OutputFolder(Path(output_dir), args, accelerator)
     with output.claimed():
-        _train(data, args, output, accelerator)
+        if args.corrections is None:
+            _train(data, args, output, accelerator)
+        else:
+            correct(args, output)
     return load_model(output_dir)
 
 
@@ -51,6 +60,7 @@ def _train(
     notes: list[str] = []
     data = read_data(source, args, notes.append)
     recipe, start = choose_recipe(data, args)
+    output.follow(start)
     name = shareable(source) if isinstance(source, str | os.PathLike) else "DATASET"
     command = args.command(None if source is None else name, output.name)
     name = ", ".join(map(shareable, args.pairs)) if source is None else name

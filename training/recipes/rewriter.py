@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -49,6 +50,7 @@ class RewriterRecipe(Recipe):
             "early_layers",
             "judges",
             "known_edits",
+            "corrections",
         }
     )
 
@@ -217,8 +219,24 @@ class RewriterRecipe(Recipe):
                 )
             config.early_margins = {}
             del model.early_heads[:]
+            _drop_corrections(config, config.styles)
             return model.adapters
-        return model.adapters_to_train(sorted({pair.target_style for pair in pairs}))
+        taught = sorted({pair.target_style for pair in pairs})
+        adapters, group = model.adapters_to_train(taught), config.adapter_group
+        groups = {group(config.style_index(style)) for style in taught}
+        _drop_corrections(config, [s for i, s in enumerate(config.styles) if group(i) in groups])
+        return adapters
+
+
+def _drop_corrections(config: RewriterConfig, styles: Sequence[str]) -> None:
+    """Their neurons read states that training is about to change."""
+    for style in styles:
+        if config.corrections.pop(style, None):
+            warnings.warn(
+                f"Training {style!r} again drops its corrections. Teach them to the new model with "
+                "--corrections.",
+                stacklevel=2,
+            )
 
 
 def _check_size(pairs: Sequence[Pair]) -> None:
