@@ -67,7 +67,8 @@ def failures(text: Text, result: Result) -> Iterator[str]:
             offer = (
                 finding["suggestion"] and f"\n  suggestion: {_on_one_line(finding['suggestion'])}"
             )
-            yield f"{place}: failed ({finding['reason']}): {sentence}{offer or ''}"
+            style = f" towards {finding['target_style']}" if "target_style" in finding else ""
+            yield f"{place}: failed{style} ({finding['reason']}): {sentence}{offer or ''}"
 
 
 def _on_one_line(sentence: str) -> str:
