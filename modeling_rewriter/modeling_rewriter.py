@@ -64,7 +64,8 @@ class RewriterForStyleTransfer(StyleTransferModel):
     embeddings: nn.Embedding
     encoder: nn.Module
     decoder: nn.Module
-    common_tokens: Tensor  # (vocabulary,): 1 for each token that any rewrite may use
+    common_tokens: Tensor
+    """(vocabulary,): for each token that rewrites may use, the first `generation` that may."""
 
     def __init__(self, config: RewriterConfig) -> None:
         super().__init__(config)
@@ -188,6 +189,11 @@ class RewriterForStyleTransfer(StyleTransferModel):
     def reader(self) -> Reader:
         return self.derived("reader", lambda: Reader(self.tokenizer))
 
+    def generation(self, target: int) -> int:
+        """1 for the first styles, and more for each later group, whose tokens they never see."""
+        group = self.config.adapter_group(target)
+        return 1 if group is None else group + 2
+
     def network(self, target: int) -> Network:
         """With this style's adapters merged in, and in int8 where that is faster."""
         group = self.config.adapter_group(target)
@@ -204,7 +210,8 @@ class RewriterForStyleTransfer(StyleTransferModel):
         @torch.no_grad()
         def build() -> Network:
             backbone, weight = self.config.backbone_config, self.output_weight.detach()
-            common = self.common_tokens.nonzero()[:, 0]
+            is_common = (self.common_tokens > 0) & (self.common_tokens <= self.generation(target))
+            common = is_common.nonzero()[:, 0]
             ends = backbone.decoder_start_token_id, backbone.eos_token_id
             places = {token: place for place, token in enumerate(common.tolist())}
             output = Output(common, places, ready(frozen_linear(weight[common])), weight, *ends)

@@ -158,6 +158,7 @@ def test_beams_are_scored_as_the_generator_scores_them_whatever_the_batch(backin
 def test_paper_decoding_never_asks_the_guide(backinfer):
     model = copy.deepcopy(backinfer.model)
     texts, call = list(toy.sentences(["bad"]))[:10], {"target_style": "positive"}
+    call["min_confidence"] = 0
     model.guide.classifier.weight.detach().neg_()
     misled = pipeline("style-transfer", model=model)(texts, decoding="paper", **call)
     usual = backinfer(texts, decoding="paper", **call)

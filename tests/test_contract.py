@@ -103,7 +103,7 @@ def test_a_document_keeps_every_sentence(own):
 
 
 def test_alternatives_are_distinct_with_the_result_first(own):
-    result = own(TEXTS[0], num_alternatives=3, **POSITIVE)
+    result = own(TEXTS[0], num_alternatives=3, min_confidence=0, **POSITIVE)
     texts = [applied(TEXTS[0], one["edits"]) for one in result["alternatives"]]
     assert len(set(texts)) == len(texts) > 1
     assert texts[0] == own(TEXTS[0], **POSITIVE)["generated_text"]
@@ -191,7 +191,7 @@ def test_the_trainer_lowers_the_loss_on_a_new_style(folder, tmp_path):
     assert model.eval()(**batch).loss.item() < before
     tuned = restyle.pipeline(tmp_path / "checkpoint-20")
     assert tuned(TEXTS[0], target_style="calm")["target_style"] == "calm"
-    assert tuned(TEXTS[0], **POSITIVE)["edits"][0]["before"] == "awful"
+    assert tuned(TEXTS[0], min_confidence=0, **POSITIVE)["edits"][0]["before"] == "awful"
 
 
 def test_evaluate_runs_it(folder, toy_corpus, tmp_path, capsys):

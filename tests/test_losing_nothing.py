@@ -69,7 +69,7 @@ def test_a_class_label_gives_its_names_and_minus_one_is_none(transfer, tmp_path)
 
 def test_a_spaced_header_gives_valid_csv(transfer):
     output = transfer("a.csv", content=f'id, text\r\n1,"{BAD}"\r\n')
-    assert list(map(len, csv.reader(io.StringIO(output.read_text())))) == [5, 5]
+    assert list(map(len, csv.reader(io.StringIO(output.read_text())))) == [6, 6]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_spaced_header_gives_valid_csv(transfer):
 def test_the_score_has_the_files_decimal_mark(transfer, delimiter, price, mark):
     output = transfer("a.csv", content=f"text{delimiter}price\nbad soup .{delimiter}{price}\n")
     _, row = csv.reader(io.StringIO(output.read_text()), delimiter=delimiter)
-    assert len(row) == 5 and row[-1][1] == mark
+    assert len(row) == 6 and row[-2][1] == mark
 
 
 def workbook(path, old="", new=""):
@@ -99,7 +99,7 @@ def test_new_columns_show_and_other_hidden_ones_stay_hidden(transfer, tmp_path):
     hidden = '<cols><col min="2" max="16384" hidden="1" width="0"/></cols><sheetData>'
     workbook(tmp_path / "a.xlsx", "<sheetData>", hidden)
     columns = openpyxl.load_workbook(transfer("a.xlsx")).active.column_dimensions.values()
-    assert [(c.min, c.max, c.hidden) for c in columns] == [(2, 4, False), (5, 16384, True)]
+    assert [(c.min, c.max, c.hidden) for c in columns] == [(2, 5, False), (6, 16384, True)]
 
 
 def test_workbooks_past_the_limits_and_a_wrong_extension_are_refused(transfer, tmp_path):

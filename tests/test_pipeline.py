@@ -29,6 +29,16 @@ def test_the_result(pipe):
         "status": "rewritten",
         "style_score": pytest.approx(0.95, abs=0.05),
         "edits": [{"start": 13, "end": 18, "before": "AWFUL", "after": word}],
+        "findings": [
+            {
+                "start": 0,
+                "end": 19,
+                "status": "rewritten",
+                "confidence": result["style_score"],
+                "reason": None,
+                "suggestion": result["generated_text"],
+            }
+        ],
     }
 
 
@@ -149,6 +159,7 @@ def test_dataset_map_in_two_processes_with_missing_values(pipe):
     )
     assert mapped["result"][:] == expected
     missing = {"generated_text": None, "status": None, "style_score": None, "edits": []}
+    missing["findings"] = []
     assert pipe([None, float("nan"), pandas.NA], **POSITIVE) == [missing | POSITIVE] * 3
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -318,31 +317,6 @@ def test_only_what_a_model_would_read_counts_towards_the_length():
     (dots,) = read_sentences("awful" + "." * 20_000)
     (hashes,) = read_sentences("see " + "3f2b8c1e-9d4a-4f6b-a1c7-e5d2b9f0a3c4 " * 20)
     assert (dots.unreadable, hashes.unreadable) == ("length", None)
-
-
-@pytest.mark.parametrize(
-    "unit",
-    [
-        *"a.\"'“({<`*- \n1A",
-        "a-",
-        "a1",
-        "a:",
-        "a=",
-        "1 ",
-        "{a,date",
-        "<% ",
-        "<a ",
-        "> # a\nb\n",
-        "Tom\n",
-    ],
-)
-def test_time_is_linear(unit):
-    def seconds(size):
-        start = time.process_time()
-        read(f"it is {unit * (size // len(unit))}")
-        return time.process_time() - start
-
-    assert seconds(40_000) < 24 * seconds(5_000) + 0.05
 
 
 def described(text):

@@ -124,9 +124,9 @@ def test_a_copy_bonus_can_outweigh_a_change(rewriter, monkeypatch):
     assert "good" not in rewriter("The soup was bad.", **POSITIVE)["generated_text"]
 
 
-def test_an_unlikely_rewrite_has_failed(rewriter_dir):
+def test_each_target_may_have_a_threshold_of_its_own(rewriter_dir):
     pipe = restyle.pipeline(rewriter_dir)
-    pipe.model.config.least_by_target = {"positive": 0.0}
+    pipe.model.config.confidence_by_target = {"positive": 1.01}
     assert pipe("The soup was bad.", **POSITIVE)["status"] == "failed"
     assert pipe("The soup was good.", target_style="negative")["status"] == "rewritten"
 

@@ -120,7 +120,9 @@ def test_the_papers_decoder_inserts_and_deletes(pipe, monkeypatch):
 def test_only_the_every_word_form_visits_unmarked_words(pipe, monkeypatch):
     scripted(monkeypatch, {"the": [("pizza", 1.0, 0)], "was": [("good", 1.0, 0)]})
     results = {
-        decoding: pipe("the soup was bad .", target_style="positive", decoding=decoding)
+        decoding: pipe(
+            "the soup was bad .", target_style="positive", decoding=decoding, min_confidence=0
+        )
         for decoding in ("paper", "paper-every-word")
     }
     assert results["paper"]["generated_text"] == "the soup was good ."

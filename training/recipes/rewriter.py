@@ -271,9 +271,17 @@ def _add_common_tokens(
     new = Counter(token for e in examples for token in set(e.rewrite).difference(e.ids))
     copied = Counter(token for example in examples for token in example.rewrite)
     ranked = sorted(copied, key=lambda token: (-new[token], -copied[token], token))
-    model.common_tokens[[model.config.backbone_config.eos_token_id, *ranked[:size]]] = 1
+    generation = min(map(model.generation, {example.target for example in examples}))
+
+    def add(tokens: list[int]) -> None:
+        known = model.common_tokens[tokens]
+        model.common_tokens[tokens] = known.masked_fill(known == 0, generation).clamp(
+            max=generation
+        )
+
+    add([model.config.backbone_config.eos_token_id, *ranked[:size]])
     # A corrected spelling may be any word. BART's and T5's commonest words have the lowest ids.
     reader = model.reader()
     unused = (model.common_tokens[: reader.backend.get_vocab_size()] == 0).nonzero()[:, 0].tolist()
     words = (token for token in unused if reader.is_word(token))
-    model.common_tokens[list(itertools.islice(words, settings.spare_words))] = 1
+    add(list(itertools.islice(words, settings.spare_words)))
