@@ -206,8 +206,8 @@ class Teacher:
                 groups["tokens", lesson, place].append((rows[place], odds[place]))
         for (kind, *_), own in groups.items():
             if (lowest := min(odds for _, odds in own)) < 1:
-                rows, amount = [row for row, _ in own], CHECK_MARGIN - lowest
-                self._add(kind, self.tokens.neuron(rows, self.is_kept, _reach(rows), amount))
+                taught, amount = [row for row, _ in own], CHECK_MARGIN - lowest
+                self._add(kind, self.tokens.neuron(taught, self.is_kept, _reach(taught), amount))
 
     def _teach_gate(self) -> None:
         """A corrected sentence has to be flagged, and its rewrite must not be."""
@@ -231,7 +231,7 @@ class Teacher:
         for lesson, _, choices in self._forced(changes, with_choices=True):
             (new,), rows = self._read([lesson.rewrite]), self.step_rows[lesson]
             allowed = self._own_tokens(lesson.text).union(self.patch.vocabulary)
-            inside, following = {}, {}
+            inside, following = dict[int, tuple[str, int]](), dict[int, str]()
             for swap, _ in lesson.swaps if with_swaps else ():
                 start, end = len(swap.head), len(swap.head) + len(swap.after)
                 inside |= {at: (swap.name, n) for n, at in enumerate(new.tokens_in(start, end))}
@@ -248,10 +248,12 @@ class Teacher:
                     groups[rows[place], token, 1].append((rows[place], min(lead, 0)))
         for (_, token, sign), own in groups.items():
             if (lowest := min(lead for _, lead in own)) < DECODER_MARGIN / 2:
-                rows, is_same = [row for row, _ in own], self.written == token
+                taught, is_same = [row for row, _ in own], self.written == token
                 spared = ~is_same if sign > 0 else is_same | self.is_rehearsed
                 amount = sign * (DECODER_MARGIN - lowest)
-                self._add("choices", self.steps.neuron(rows, spared, _reach(rows), amount, token))
+                self._add(
+                    "choices", self.steps.neuron(taught, spared, _reach(taught), amount, token)
+                )
 
     def _teach_approvals(self, failing: Mapping[Sentence, Case]) -> None:
         """The judge learns to trust a correction that the decoder offers, but not its rivals."""
