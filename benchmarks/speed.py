@@ -1,6 +1,6 @@
 """Time `general` and `sentiment` beside flan-t5-base and one bare encoder pass, in turns.
 
-    python benchmarks/speed.py DATA/yelp DATA/detox [--rounds N] [--model M]
+    python benchmarks/speed.py DATA/yelp DATA/detox [--rounds N] [--rows N] [--model M]
 
 A round is one call on a whole set of distinct sentences; flan-t5-base gets a sample of it. Start-up
 time and peak memory are a fresh process's.
@@ -150,6 +150,7 @@ def main() -> None:
     parser.add_argument("detox", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--model", default="general", help="in place of the bundled general")
+    parser.add_argument("--rows", type=int, help="at most this many of each set")
     args = parser.parse_args()
     rows = list({row["text"]: row for row in read_rows(args.yelp, "test")}.values())
     random.Random(0).shuffle(rows)
@@ -157,8 +158,8 @@ def main() -> None:
     print(
         f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}, {has_bf16=}"
     )
-    time_systems(args.model, rows, clean_traffic(args.detox), args.rounds)
-    time_fresh_processes(args.model, dev_rows(args.yelp), args.rounds)
+    time_systems(args.model, rows[: args.rows], clean_traffic(args.detox)[: args.rows], args.rounds)
+    time_fresh_processes(args.model, dev_rows(args.yelp)[: args.rows], args.rounds)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,8 @@ FOLDS = 5
 # Each group's judge starts from that of all groups, and moves less than that did.
 SHARED_SPREAD, OWN_SPREAD = 0.6, 0.3
 LEFT_ALONE, LOWEST_GATE, HIGHEST_GATE = 0.96, 0.1, 0.95
+# Low, since a needless contraction costs less than a stiff word that is missed.
+INFORMAL_GATE = 0.25
 # Of whole messages: the share that may be harmed, and of those rewritten, the least that is usable.
 MOST_HARMED = {"formal": 0.04, "informal": 0.05, "civil": 0.05, "reviews": 0.08}
 LEAST_USABLE = 0.8
@@ -64,6 +66,7 @@ class Scored(NamedTuple):
 
 def fit_gates(model: Any, texts: dict[str, list[str]]) -> None:
     """As low as leaves alone nearly all the texts that need no change."""
+    model.config.gate_by_target["informal"] = INFORMAL_GATE
     for style, own in texts.items():
         index, needs = model.config.style_index(style), []
         messages = [[Request(s, index) for s in readable({"text": text})] for text in own]

@@ -42,12 +42,11 @@ def tidy_messages(data: Path) -> list[Row]:
 
 
 def to_leave_alone(data: Path) -> dict[str, list[str]]:
-    """For each style, texts that need no change."""
+    """For each style, texts that need no change. None are at hand for `informal`."""
     plain, formality = lines(data / "plain/dev.txt"), rows(data / "formality/dev.jsonl")
     return {
         "civil": [row["text"] for row in rows(data / "real/harmless/dev.jsonl")],
         "formal": [row["references"][0] for row in formality],
-        "informal": [row["text"] for row in formality],
         "negative": plain,
         "positive": plain,
     }
