@@ -36,12 +36,12 @@ GROUPS = {"formal": ["formal"], "informal": ["informal"], "civil": ["civil"]}
 GROUPS["reviews"] = ["negative", "positive"]
 FOLDS = 5
 # Each group's judge starts from that of all groups, and moves less than that did.
-SHARED_SPREAD, OWN_SPREAD = 0.6, 0.3
+SHARED_SPREAD, OWN_SPREAD = 0.4, 0.3
 LEFT_ALONE, LOWEST_GATE, HIGHEST_GATE = 0.96, 0.1, 0.95
 # Low, since a needless contraction costs less than a stiff word that is missed.
 INFORMAL_GATE = 0.25
 # Of whole messages: the share that may be harmed, and of those rewritten, the least that is usable.
-MOST_HARMED = {"formal": 0.04, "informal": 0.05, "civil": 0.05, "reviews": 0.08}
+MOST_HARMED = {"formal": 0.055, "informal": 0.055, "civil": 0.065, "reviews": 0.08}
 LEAST_USABLE = 0.8
 
 Judges = dict[str, dict[str, dict[str, float]]]
@@ -164,10 +164,10 @@ def fit_thresholds(config: Any, best: dict[tuple[str, str], Scored], real: list[
 
 
 def write_prior(rows: Sequence[Labelled], polar: Sequence[str]) -> None:
-    """Without the evidence that another model may lack: known edits, and other styles' checks."""
+    """Without the evidence of known edits, which an older model lacks."""
 
     def plain(features: dict[str, float]) -> dict[str, float]:
-        return {k: v for k, v in features.items() if not ("pairs:" in k or " of " in k)}
+        return {k: v for k, v in features.items() if not k.startswith("pairs:")}
 
     lines = [
         '"""The judge of a style that has none of its own. data/general_judge.py writes this."""'

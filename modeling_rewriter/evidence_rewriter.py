@@ -44,8 +44,6 @@ class Comparison(NamedTuple):
     """That the rewrite still needs a change, with its protected phrases counted against it."""
     there: Surprise
     """Of the decoder, at each token of the rewrite."""
-    back: Surprise | None
-    """Of the decoder, at each token of the sentence, on the way to the opposite opinion."""
 
     @property
     def edits(self) -> list[Edit]:
@@ -53,7 +51,7 @@ class Comparison(NamedTuple):
 
 
 def compare(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> list[Comparison]:
-    network, config = target.network, target.config
+    network = target.network
     originals = target.read([case for case, _ in candidates])
     results = [case.request.sentence.edited(candidate.edits) for case, candidate in candidates]
     rewrites = [target.view(result).text for result in results]
@@ -61,16 +59,9 @@ def compare(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> lis
     readings = network.read([*rewrites, *shown])
     old, new = [reading for _, reading in originals], readings[: len(rewrites)]
     there = network.surprise(old, new, target.index)
-    opposites = [
-        index
-        for index in map(config.style_index, config.polar_styles if target.is_polar else ())
-        if index != target.index
-        and config.adapter_group(index) == config.adapter_group(target.index)
-    ]
-    back = network.surprise(new, old, *opposites) if len(opposites) == 1 else [None] * len(old)
     odds = [reading.log_odds[target.index] for reading in readings[len(rewrites) :]]
     views = [view for view, _ in originals]
-    return list(map(Comparison, views, rewrites, old, new, odds, there, back))
+    return list(map(Comparison, views, rewrites, old, new, odds, there))
 
 
 def evidence(target: Target, found: Comparison) -> Evidence:
@@ -155,18 +146,16 @@ def _of_tokens(
     if old and new:
         states = found.old.encoded[old].float().mean(0), found.new.encoded[new].float().mean(0)
         features["distance"] = 1 - float(functional.cosine_similarity(*states, dim=0))
-    if found.back:
-        features["surprise back"] = math.log1p(sum(found.back.surprisals[t] for t in [*old, after]))
     return features
 
 
 def _of_whole(target: Target, found: Comparison, edited: set[int]) -> Features:
-    config, old, new, there = target.config, found.old, found.new, found.there
+    old, new, there = found.old, found.new, found.there
     copied = [token for token in range(len(new.ids)) if token not in edited]
     tokens = new.token_log_odds[:, target.index]
     rare = [w for w in words_of(found.rewrite) if len(target.network.reader.pieces(w)) > 1]
     first, second = (functional.normalize(reading.encoded.float()) for reading in (old, new))
-    features: Features = {
+    return {
         "bias": 1,
         "length": math.log(len(old.ids) / 15),
         "very short": len(words_of(found.view.text)) <= 4,
@@ -185,14 +174,6 @@ def _of_whole(target: Target, found: Comparison, edited: set[int]) -> Features:
         "repetitions": math.log1p(_repetitions(found.view.text, found.rewrite)),
         "negation": changes_negation(found.view.text, found.rewrite),
     }
-    if found.back:
-        features["surprise back"] = math.log1p(sum(found.back.surprisals))
-    # The other styles' checks see more: formal's sees bad grammar, and positive's a turned opinion.
-    for style in config.targets:
-        if (index := config.style_index(style)) != target.index:
-            was, now = _bounded(old.log_odds[index]), _bounded(new.log_odds[index])
-            features |= {f"check of {style}": now, f"rise of {style}": max(0, now - was)}
-    return features
 
 
 def _bounded(log_odds: float) -> float:
