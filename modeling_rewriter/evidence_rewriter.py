@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from ..core.rewrites import Candidate, Case
 from ..text.alignment import align
-from ..text.checks import changes_negation
+from ..text.checks import count_negations
 from ..text.edits import Edit
 from .known_edits_rewriter import edited_words, words_of
 from .network_rewriter import Reading, Surprise
@@ -172,7 +172,7 @@ def _of_whole(target: Target, found: Comparison, edited: set[int]) -> Features:
         "rare words": math.log1p(sum(word.islower() for word in rare)),
         "any rare word": any(word.islower() for word in rare),
         "repetitions": math.log1p(_repetitions(found.view.text, found.rewrite)),
-        "negation": changes_negation(found.view.text, found.rewrite),
+        "negation": count_negations(found.view.text) != count_negations(found.rewrite),
     }
 
 

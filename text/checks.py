@@ -28,6 +28,10 @@ def has_negation(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
+def count_negations(text: str) -> int:
+    return len(_NEGATION.findall(text))
+
+
 def changes_negation(before: str, after: str) -> bool:
     return has_negation(before) != has_negation(after)
 
