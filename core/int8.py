@@ -17,9 +17,8 @@ WEIGHT_LEVELS = 63
 INPUT_LEVELS, INPUT_ZERO = 127, 128
 # Without VNNI, a 1 × 1 convolution gives the same sums as a product, on few rows in half the time.
 # A saved model's code also runs on releases of torch that can't list the CPU's instructions.
-CONVOLVES = not any(
-    map(getattr(torch.cpu, "get_capabilities", dict)().get, ("avx_vnni", "avx512_f"))
-)
+_CAPABILITIES: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
+CONVOLVES = not (_CAPABILITIES.get("avx_vnni") or _CAPABILITIES.get("avx512_f"))
 _POINTWISE = [1, 1], [0, 0], [1, 1], 1
 _UNSCALED: tuple = 1.0, 0, torch.float32, "none", [], ""
 

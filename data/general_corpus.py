@@ -1,6 +1,6 @@
 """Build the pairs on which `general` is trained, as one JSON Lines file. README.md has the format.
 
-python data/general_corpus.py DATA OUTPUT.jsonl [--round N]
+python data/general_corpus.py DATA OUTPUT.jsonl [--round N | --at-once]
 """
 
 import argparse
@@ -29,6 +29,8 @@ ONE_WAY_SHARE = 0.3
 TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
 # Of the earlier pairs, the share that each round of training sees again.
 REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2}
+# A model that learns every round at once has time for only this share of the largest styles.
+AT_ONCE_SHARES = {"formal": 0.55, "civil": 0.6}
 TIDY_UNCHANGED_SHARE = 0.15
 rng = random.Random(0)
 
@@ -201,15 +203,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data that isn't in this repository")
     parser.add_argument("output", type=Path)
-    parser.add_argument("--round", type=int, default=1, choices=REVIEWED_SHARES)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--round", type=int, default=1, choices=REVIEWED_SHARES)
+    which.add_argument("--at-once", action="store_true", help="all rounds, for a bare backbone")
     args = parser.parse_args()
     rng.seed(args.round - 1)
     real = args.data / "real"
     found = [row for row in [*written(), *more(args.data)] if rng.random() < tidy_share(row)]
     found += real_pairs.everything(real, rng)
-    found += [row for number in range(2, args.round) for row in of_round(number, real)]
-    found = [row for row in found if rng.random() < REVIEWED_SHARES[args.round]]
-    found += of_round(args.round, real)
+    if args.at_once:
+        found += [row for number in REVIEWED_SHARES for row in of_round(number, real)]
+        found = [row for row in found if rng.random() < AT_ONCE_SHARES.get(row["target_style"], 1)]
+    else:
+        found += [row for number in range(2, args.round) for row in of_round(number, real)]
+        found = [row for row in found if rng.random() < REVIEWED_SHARES[args.round]]
+        found += of_round(args.round, real)
     barred = held_out(args.data)
     found = [
         row

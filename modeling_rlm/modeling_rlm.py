@@ -217,7 +217,7 @@ class RLMForStyleTransfer(WordLevelModel):
     def for_decoding(self) -> Self:
         """A view of this model whose large layers are in int8, where that is faster."""
 
-        def build() -> Self:
+        def build() -> Any:
             twin = copy.copy(self)
             large = ("encoder", "content", "fusion", "head")
             twin._modules = self._modules | {n: with_int8_layers(getattr(self, n)) for n in large}

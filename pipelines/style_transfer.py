@@ -119,7 +119,8 @@ class TextStyleTransferPipeline(Pipeline):
     def preprocess(  # type: ignore[override]
         self, item: Any, options: CallOptions
     ) -> tuple[TextResult, Iterable[Request]]:
-        text, style = item, options.target_style
+        text = item
+        style: Any = options.target_style
         if isinstance(item, Mapping):
             if "text" not in item:
                 raise InputError(f'An item needs the key "text", but this one has {list(item)}.')

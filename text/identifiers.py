@@ -70,19 +70,19 @@ def find_identifiers(view: str) -> Iterator[Found]:
     for match in _CANDIDATE.finditer(view):
         if not _IS_ORDINARY(match[0]):
             yield from _in_candidate(view, match)
-    yield from ((*match.span(), "term") for match in _SIGNS.finditer(view))
+    yield from ((match.start(), match.end(), "term") for match in _SIGNS.finditer(view))
     for match in _CODE.finditer(view):
         # A dash may also lean on the word after it.
         word = match[0].lower().removeprefix("-")
         if not ((len(word) > 2 and word in COMMON) or _IS_RUDE(word)):
-            yield *match.span(), "identifier"
+            yield match.start(), match.end(), "identifier"
 
 
 def _in_candidate(view: str, match: regex.Match) -> Iterator[Found]:
     whole = match[0]
     if len(whole) > 4 * LONGEST_TERM or _IS_NUMBERED(whole):
         if _HAS_DIGIT(whole):
-            yield *match.span(), _kind(whole)
+            yield match.start(), match.end(), _kind(whole)
         return
     for part in _PART.finditer(view, *match.span()):
         word = part[0]
@@ -90,12 +90,12 @@ def _in_candidate(view: str, match: regex.Match) -> Iterator[Found]:
             continue
         if _HAS_DIGIT(word):
             if any(map(str.isalpha, word)) and not _is_spelling(word.lower()):
-                yield *match.span(), _kind(whole)
+                yield match.start(), match.end(), _kind(whole)
                 return
         elif not word.isalpha() or word.lower() in COMMON or _IS_RUDE(word.lower()):
             continue
         elif _IS_CAMEL(word) or (_is_acronym(word) and not _is_shouted(view, *part.span())):
-            yield *part.span(), _kind(word)
+            yield part.start(), part.end(), _kind(word)
 
 
 def _kind(word: str) -> Literal["term", "identifier"]:
