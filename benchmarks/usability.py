@@ -1,6 +1,6 @@
 """How many rewrites someone would keep: run the models, write blind sheets, count their labels.
 
-    python benchmarks/usability.py rewrite DATA [--split dev] [--sets NAME...] [--model M]
+    python benchmarks/usability.py rewrite DATA [--split dev] [--sets NAME...] [--system S]
     python benchmarks/usability.py sheet DATA SHEET.tsv [--split dev]
     python benchmarks/usability.py labels DATA LABELS.tsv [--split dev]
     python benchmarks/usability.py count DATA [--split dev]
@@ -32,9 +32,11 @@ EMAILS = Path(__file__).parents[1] / "tests/cases/emails.jsonl"
 YELP_SAMPLE = 200
 LABELS = ("usable", "missed", "broken", "meaning", "skip")
 REAL = ("formal", "informal", "civil", "reviews")
-SETS = (*REAL, "emails", "yelp")
-# Outputs on Yelp alone, as best attempts. docs/results.md has the command that trains the second.
-OTHER_SYSTEMS = ("sentiment", "unpaired")
+# Single sentences, of which only the best attempts are labelled.
+SENTENCES = ("yelp", "typed")
+SETS = (*REAL, "emails", *SENTENCES)
+# docs/results.md has the command that trains `unpaired`.
+SYSTEMS = {"general": SETS, "general-large": SETS, "sentiment": ["yelp"], "unpaired": ["yelp"]}
 
 
 class Item(NamedTuple):
@@ -57,6 +59,8 @@ def inputs(data: Path, name: str, split: str) -> list[dict[str, Any]]:
     if name == "yelp":
         rows = dev_rows(data / name) if split == "dev" else _rows(data / "yelp/test.jsonl")
         return random.Random(0).sample(rows, YELP_SAMPLE)
+    if name == "typed":
+        return _rows(data / "reviews" / f"{split}.jsonl")
     return _rows(data / "real" / name / f"{split}.jsonl")
 
 
@@ -66,9 +70,9 @@ def _rows(path: Path) -> list[Any]:
 
 def rewrite(args: argparse.Namespace) -> None:
     pipe = restyle.pipeline(args.model or args.system)
-    for name in args.sets if args.system == "general" else ["yelp"]:
+    for name in args.sets or SYSTEMS[args.system]:
         rows, stem = inputs(args.data, name, args.split), f"{args.system}-{name}-{args.split}"
-        results = pipe(rows, min_confidence=0 if name == "yelp" else None)
+        results = pipe(rows, min_confidence=0 if name in SENTENCES else None)
         save_edits(stem, results)
         if name in REAL:
             lines = (
@@ -86,7 +90,7 @@ def _as_edits(text: str, finding: dict[str, Any]) -> list[Any]:
 
 
 def items(args: argparse.Namespace) -> Iterator[Item]:
-    for system, name in [*(("general", s) for s in SETS), *((s, "yelp") for s in OTHER_SYSTEMS)]:
+    for system, name in ((system, name) for system, own in SYSTEMS.items() for name in own):
         stem = f"{system}-{name}-{args.split}"
         if not (FOLDER / f"{stem}.jsonl").exists():
             continue
@@ -106,9 +110,10 @@ def _suggested(message: Item, findings: list[Any]) -> Iterator[Item]:
         text = message.text[start:end]
         new = apply_edits(text, (Edit(start=a, end=b, before="", after=c) for a, b, c in changes))
         everything.append(Edit(start=start, end=end, before=text, after=new))
-        if changes:
-            yield Item("sentences", *message[1:3], text, new, status, confidence)
-    yield message._replace(system="best attempts", rewrite=apply_edits(message.text, everything))
+        yield Item(f"{message.system}, sentences", *message[1:3], text, new, status, confidence)
+    yield message._replace(
+        system=f"{message.system}, best attempts", rewrite=apply_edits(message.text, everything)
+    )
 
 
 def known_labels(args: argparse.Namespace) -> dict[str, str]:
@@ -149,17 +154,18 @@ def count(args: argparse.Namespace) -> None:
     table = [[*names, *_shares(own)] for names, own in sorted(groups.items())]
     header = ["System", "Set", "Inputs", "Usable", "Missed", "Harmed", "rewritten"]
     print_table("Of 100", [*header, "Usable of those", "unchanged", "Skipped, edited"], table)
-    scored = sorted(
-        (item.confidence, label == "usable")
-        for item, label in groups["sentences", "all real"]
-        if label != "skip"
-    )
-    thirds = [
-        [len(own), *(100 * own.mean(0)).round()] for own in np.array_split(np.array(scored), 3)
-    ]
-    print_table("Thirds by confidence", ["Sentences", "Mean confidence", "Usable"], thirds)
-    confidences, usable = zip(*scored, strict=True)
-    print(f"\nAUC {roc_auc_score(usable, confidences):.3f}")
+    for (system, name), own in sorted(groups.items()):
+        if system.endswith("sentences") and name == "all real":
+            _calibration(system, [(item, label) for item, label in own if label != "skip"])
+
+
+def _calibration(system: str, findings: list[tuple[Item, str]]) -> None:
+    suggested = [(item, label) for item, label in findings if item.rewrite != item.text]
+    for name, own in [("all findings", findings), ("those with a suggestion", suggested)]:
+        scored = np.array(sorted((item.confidence, label == "usable") for item, label in own))
+        thirds = [[len(part), *(100 * part.mean(0)).round()] for part in np.array_split(scored, 3)]
+        title = f"{system}, {name}: AUC {roc_auc_score(scored[:, 1], scored[:, 0]):.3f}"
+        print_table(title, ["Third, by confidence", "Mean confidence", "Usable"], thirds)
 
 
 def _shares(labelled: list[tuple[Item, str]]) -> list[str]:
@@ -181,9 +187,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("file", type=Path, nargs="?")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
-    parser.add_argument("--system", default="general", choices=["general", *OTHER_SYSTEMS])
+    parser.add_argument("--system", default="general", choices=SYSTEMS)
     parser.add_argument("--model", help="a folder, in place of the system's bundled model")
-    parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
+    parser.add_argument("--sets", nargs="+", choices=SETS)
     args = parser.parse_args()
     commands[args.command](args)
 

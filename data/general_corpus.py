@@ -18,6 +18,9 @@ WRITTEN = Path(__file__).parent / "general"
 ROUNDS = Path(__file__).parent / "rounds"
 CASES = Path(__file__).parents[1] / "tests/cases"
 
+ONE_WAY_FILES = {"formality": "formal", "informality": "informal"}
+ONE_WAY_FILES |= {"positive": "positive", "negative": "negative"}
+
 CHOICE = re.compile(r"\[([^\[\]|]*)\|([^\[\]|]*)\]")
 SWEAR_WORD = re.compile(r"\b(?:fuck|shit|bullshit|bitch|asshole|idiot|moron|stupid|bastard)\w*")
 # Pairs further apart than this teach the model to paraphrase where it needn't.
@@ -28,8 +31,9 @@ DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
 ONE_WAY_SHARE = 0.3
 TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
 # Of the earlier pairs, the share that each round of training sees again.
-REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2}
-# A model that learns every round at once has time for only this share of the largest styles.
+REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17}
+# `general-large` learns the first rounds at once, with time for only a share of the largest styles.
+AT_ONCE_ROUNDS = (2, 3)
 AT_ONCE_SHARES = {"formal": 0.55, "civil": 0.6}
 TIDY_UNCHANGED_SHARE = 0.15
 rng = random.Random(0)
@@ -186,7 +190,7 @@ def of_round(number: int, real: Path) -> Iterator[Row]:
     for negative, positive in sides("sentiment.txt", folder):
         yield pair(negative, "negative", positive, "positive")
         yield pair(positive, "positive", negative, "negative")
-    for name, target in [("formality", "formal"), ("informality", "informal")]:
+    for name, target in ONE_WAY_FILES.items():
         for text, rewrite in sides(f"{name}.txt", folder):
             yield pair(text, None, rewrite, target)
     for rude, civil in sides("civility.txt", folder):
@@ -195,8 +199,8 @@ def of_round(number: int, real: Path) -> Iterator[Row]:
         yield check_only(text, "", "civil")
     for text, _ in sides("harmless.txt", folder):
         yield from unchanged(text, "civil")
-    if (folder / "rewrites.jsonl").exists():
-        yield from real_pairs.rewritten(real, folder / "rewrites.jsonl")
+    for path in sorted(folder.glob("*.jsonl")):
+        yield from real_pairs.rewritten(real, path)
 
 
 def main() -> None:
@@ -205,14 +209,14 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--round", type=int, default=1, choices=REVIEWED_SHARES)
-    which.add_argument("--at-once", action="store_true", help="all rounds, for a bare backbone")
+    which.add_argument("--at-once", action="store_true", help="for a bare backbone")
     args = parser.parse_args()
     rng.seed(args.round - 1)
     real = args.data / "real"
     found = [row for row in [*written(), *more(args.data)] if rng.random() < tidy_share(row)]
     found += real_pairs.everything(real, rng)
     if args.at_once:
-        found += [row for number in REVIEWED_SHARES for row in of_round(number, real)]
+        found += [row for number in AT_ONCE_ROUNDS for row in of_round(number, real)]
         found = [row for row in found if rng.random() < AT_ONCE_SHARES.get(row["target_style"], 1)]
     else:
         found += [row for number in range(2, args.round) for row in of_round(number, real)]

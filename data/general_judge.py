@@ -1,6 +1,6 @@
-"""Fit `general`'s gates, its judge and its thresholds, and the prior judge of every other rewriter.
+"""Fit a bundled rewriter's gates, its judge and its thresholds.
 
-python data/general_judge.py DATA MODEL OUTPUT
+python data/general_judge.py DATA MODEL OUTPUT [--prior]
 
 The labels are those of judged.jsonl. Every threshold, and every figure that is printed, comes from
 judges that were fitted without the sentence in question.
@@ -190,6 +190,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("model")
     parser.add_argument("output", type=Path)
+    parser.add_argument("--prior", action="store_true", help="also fit other rewriters' judge")
     args = parser.parse_args()
     model: Any = load_model(args.model)
     config, real = model.config, real_messages(args.data)
@@ -198,7 +199,8 @@ def main() -> None:
     fit_thresholds(config, best_attempts(rows), real)
     for name, judge in fit_groups(rows).items():
         config.judges |= dict.fromkeys(GROUPS[name], judge)
-    write_prior(rows, config.polar_styles)
+    if args.prior:
+        write_prior(rows, config.polar_styles)
     model.save_pretrained(args.output, compact=True)
 
 

@@ -22,6 +22,11 @@ def sentences(text: str) -> list[str]:
     return [part for part in re.split(r"(?<=[.!?])\s+|\n+", text) if part.strip()]
 
 
+def is_for_the_judge(message: str) -> bool:
+    """A third of the training messages gets no new pairs, so that the judge can be fitted on it."""
+    return hashlib.sha256(message.encode()).digest()[0] % 3 == 0
+
+
 def is_light(text: str, rewrite: str, target: str) -> bool:
     if target in OPPOSITE:
         return True
@@ -43,8 +48,7 @@ def taught(text: str, rewrite: str, target: str) -> list[Row]:
 def flips_by_people(path: Path) -> Iterator[Row]:
     """People turned one opinion at a time, so only a sentence of one clause is turned whole."""
     for row in rows(path):
-        # A third of these reviews is left for fitting the judge.
-        if hashlib.sha256(row["text"].encode()).digest()[0] % 3 == 0:
+        if is_for_the_judge(row["text"]):
             continue
         old, new = sentences(row["text"]), sentences(row["references"][0])
         for text, rewrite in zip(old, new, strict=False) if len(old) == len(new) else ():

@@ -1,10 +1,9 @@
 """The messages on which `general`'s judge and gates are fitted: neither trained nor tested on."""
 
-import hashlib
 import random
 from pathlib import Path
 
-from real_pairs import sentences
+from real_pairs import is_for_the_judge, sentences
 from rows import Row, lines, rows, words
 
 # For each of the real sets, how many of the training messages that have no pairs join its dev set.
@@ -21,8 +20,7 @@ def real_messages(data: Path) -> list[Row]:
             {"text": row["text"], "target_style": row["target_style"]}
             for path in sorted([folder / "train.jsonl", *folder.glob("people.opentable.jsonl")])
             for row in rows(path)
-            # No round of training has pairs for this third.
-            if hashlib.sha256(row["text"].encode()).digest()[0] % 3 == 0
+            if is_for_the_judge(row["text"])
             and paired.isdisjoint(tuple(words(part)) for part in sentences(row["text"]))
             # Support chat is three quarters of formal's training messages, and a third of its dev.
             and (row.get("source") != "irc" or len(row["text"]) % 5 == 0)

@@ -1,0 +1,69 @@
+# Builds the corpus of a bundled rewriter, trains it, fits its judge and puts it in pretrained/.
+#
+#     make -C data general DATA=FOLDER
+#     make -C data general-large DATA=FOLDER
+#
+# README.md says what FOLDER holds. A stopped run starts again at the step that it was in.
+
+BIN ?= ../.venv/bin
+RUNS ?= ../runs/general
+# `general` starts from the weights of release 2, which learnt from all of general/.
+RELEASE := 254a948
+SETTINGS := reference_share=0.3 half_done_share=0.2 copied_share=0.1
+TRAIN := $(BIN)/restyle train --compact --overwrite
+AGAIN := --set $(SETTINGS) shared_adapters=true evaluations=1
+
+.PHONY: general general-large
+.SECONDARY:
+
+general general-large: %: $(RUNS)/%.done
+	$(BIN)/python bundle.py $(RUNS)/$* $(LOGS_$*:%=$(RUNS)/%) --name $*
+
+LOGS_general := round-1 round-2 round-3 round-4
+LOGS_general-large := large
+
+$(RUNS)/round-%.jsonl:
+	mkdir -p $(RUNS)
+	$(BIN)/python general_corpus.py $(DATA) $@ --round $*
+
+$(RUNS)/round-0.done:
+	mkdir -p $(RUNS)/round-0
+	git -C .. archive $(RELEASE):pretrained/general | tar -x -C $(RUNS)/round-0
+	touch $@
+
+$(RUNS)/round-1.done: $(RUNS)/round-0.done $(RUNS)/round-1.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --max-minutes 25 \
+		$(AGAIN) learning_rate=0.0005 spare_words=3000
+	touch $@
+
+$(RUNS)/round-2.done: $(RUNS)/round-1.done $(RUNS)/round-2.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 2 \
+		$(AGAIN) learning_rate=0.0004
+	touch $@
+
+$(RUNS)/round-3.done: $(RUNS)/round-2.done $(RUNS)/round-3.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 3 \
+		$(AGAIN) learning_rate=0.0004
+	touch $@
+
+$(RUNS)/round-4.done: $(RUNS)/round-3.done $(RUNS)/round-4.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 4 \
+		$(AGAIN) learning_rate=0.0003
+	touch $@
+
+$(RUNS)/general.done: $(RUNS)/round-4.done
+	$(BIN)/python general_gate.py $(<:.done=) $(<:.done=.jsonl) $(RUNS)/gated
+	$(BIN)/python general_judge.py $(DATA) $(RUNS)/gated $(@:.done=) --prior
+	touch $@
+
+$(RUNS)/large.done:
+	mkdir -p $(RUNS)
+	$(BIN)/python general_corpus.py $(DATA) $(@:.done=.jsonl) --at-once
+	$(TRAIN) --arch rewriter --backbone facebook/bart-large-cnn --pairs $(@:.done=.jsonl) \
+		--output $(@:.done=) --max-minutes 88 --target-styles civil formal informal negative positive \
+		--set $(SETTINGS) evaluations=2 learning_rate=0.0005 spare_words=3000
+	touch $@
+
+$(RUNS)/general-large.done: $(RUNS)/large.done
+	$(BIN)/python general_judge.py $(DATA) $(<:.done=) $(@:.done=)
+	touch $@
