@@ -11,6 +11,7 @@ import toy
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, pipeline
 
+import restyle
 from restyle import RLMForStyleTransfer, pretrained_path
 from restyle.core.compact import compress, expand
 from restyle.modeling_rlm.search_settings_rlm import SearchSettings
@@ -176,3 +177,13 @@ def test_a_saved_rewriter_still_opens():
     assert found == pytest.approx(expected["output"], abs=0.02)
     result = pipe("The coffee was awful.", target_style="positive")
     assert result["generated_text"] == "The coffee was great."
+
+
+def test_a_saved_rewriter_keeps_its_judge_and_its_corrections():
+    pipe = restyle.pipeline(RELEASED / "format-2-rewriter", target_style="positive")
+    taught, corrected = (
+        pipe(text)["findings"][0] for text in ("The coffee was awful.", "The soup was dirty.")
+    )
+    assert taught["suggestion"] == "The coffee was great."
+    assert taught["confidence"] == pytest.approx(0.52, abs=0.03)
+    assert (corrected["suggestion"], corrected["status"]) == ("The soup was spotless.", "rewritten")
