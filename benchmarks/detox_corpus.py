@@ -1,12 +1,14 @@
 """Write the training folder of `detox`: ParaDetox, and harmless sentences that name groups.
 
-    python benchmarks/detox_corpus.py DATA/detox OUTPUT
+    python benchmarks/detox_corpus.py DATA/detox DATA/real/harmless/train.jsonl OUTPUT
 
 In ParaDetox, a group's name stands mostly in abuse, and a model learns to delete it. So each name
-below takes the place of "people" in a few of the neutral sentences.
+below takes the place of "people" in a few of the neutral sentences. The harmless comments go into
+OUTPUT/plain.txt, for --plain.
 """
 
 import argparse
+import json
 import random
 import re
 from pathlib import Path
@@ -29,6 +31,7 @@ _PEOPLE = re.compile(r"\bpeople\b", re.IGNORECASE)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("harmless", type=Path)
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
     lines = {style: read_lines(args.data / f"train.{style}.txt") for style in ("neutral", "toxic")}
@@ -40,6 +43,8 @@ def main() -> None:
     args.output.mkdir(parents=True, exist_ok=True)
     for style, own in lines.items():
         (args.output / f"train.{style}.txt").write_text("\n".join(own) + "\n", encoding="utf-8")
+    comments = [" ".join(json.loads(line)["text"].split()) for line in read_lines(args.harmless)]
+    (args.output / "plain.txt").write_text("\n".join(comments) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from ..text.errors import CheckpointError, InputError
+from ..text.styles import check_target
 
 FORMAT_VERSION = 2
 
@@ -75,14 +76,7 @@ class StyleTransferConfig(PreTrainedConfig):
         return self.target_styles or self.styles
 
     def target_index(self, style: object) -> int:
-        choices = ", ".join(map(repr, self.targets))
-        if style is None:
-            raise InputError(f"No target style was given. Set target_style to one of {choices}.")
-        if not isinstance(style, str) or style not in self.styles:
-            raise InputError(f"Unknown style {style!r}. This model rewrites towards {choices}.")
-        if style not in self.targets:
-            raise InputError(f"This model doesn't rewrite towards {style!r}, only {choices}.")
-        return self.styles.index(style)
+        return self.styles.index(check_target(style, self.styles, self.targets))
 
     def style_index(self, style: object) -> int:
         choices = ", ".join(map(repr, self.styles))

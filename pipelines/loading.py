@@ -1,7 +1,6 @@
 """Opening a model by what a user calls it: a bundled name, a folder or a Hub id."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,24 +8,14 @@ from transformers import AutoConfig, AutoModel
 
 from ..core.checkpoints import unreadable_model
 from ..core.modeling_base import StyleTransferModel
-from ..pretrained import DEFAULT_MODEL, bundled_names, pretrained_path
+from ..pretrained import DEFAULT_MODEL, model_source
 from ..text.errors import CheckpointError, InputError, first_line
 from .registration import ARCHITECTURES, TASK
 from .style_transfer import TextStyleTransferPipeline
 
 
 def load_model(name: str | os.PathLike[str], dtype: str | None = None) -> StyleTransferModel:
-    source = os.fspath(name)
-    is_model_folder = Path(source, "config.json").is_file()
-    if source in bundled_names() and not is_model_folder:
-        source = pretrained_path(source)
-    elif Path(source).exists() and not is_model_folder:
-        raise CheckpointError(f"{source} holds no config.json. Name a folder with a saved model.")
-    elif not is_model_folder and (source.count("/") != 1 or source.startswith((".", "/"))):
-        raise CheckpointError(
-            f"There is no model {source}. Name a folder, a Hub id such as owner/model, or one of "
-            f"the bundled models: {', '.join(bundled_names())}."
-        )
+    source = model_source(name)
     try:
         config = AutoConfig.from_pretrained(source, trust_remote_code=False)
     except (CheckpointError, InputError):

@@ -61,9 +61,8 @@ def open_input(args: argparse.Namespace, limit: int) -> Iterator[Input]:
     name = str(given or "stdin")
     if args.input is None and sys.stdin.isatty():
         raise InputError("there is nothing to rewrite; give TEXT or --input, or pipe text in")
-    if given and (given.is_dir() or not given.exists()):
-        problem = "is a folder" if given.is_dir() else "doesn't exist"
-        raise InputError(f"{given} {problem}; --input takes a file")
+    if given and given.is_dir():
+        raise InputError(f"{given} is a folder; --input takes a file")
     with ExitStack() as stack:
         stream = stack.enter_context(given.open("rb")) if given else sys.stdin.buffer
         _check_output_path(output_path(args), stream)

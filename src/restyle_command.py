@@ -1,7 +1,7 @@
 """The entry point of the `restyle` command.
 
 Importing `restyle` registers its models with Transformers, which takes seconds. This module lies
-outside the package, so that `--help` and a mistyped flag are answered before that.
+outside the package, so that `--help` and a wrong argument are answered before that.
 """
 
 import importlib.util
@@ -15,6 +15,4 @@ def main() -> int:
     package = sys.modules["restyle"] = importlib.util.module_from_spec(spec)
     from restyle.__main__ import build_parser, run
 
-    args = build_parser().parse_args()
-    spec.loader.exec_module(package)
-    return run(args)
+    return run(build_parser().parse_args(), lambda: spec.loader.exec_module(package))

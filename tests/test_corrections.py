@@ -58,8 +58,9 @@ def correct(rows, folder, start=START, **arguments):
     return restyle.train(None, folder, start_from=start, corrections=table(rows), **arguments)
 
 
-def texts(folder, inputs, style="positive"):
-    return [one["generated_text"] for one in restyle.pipeline(folder)(inputs, target_style=style)]
+def texts(folder, inputs, style="positive", **options):
+    results = restyle.pipeline(folder)(inputs, target_style=style, **options)
+    return [result["generated_text"] for result in results]
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,9 @@ def test_only_a_swap_that_was_meant_carries_over(text, rewrite, attempt, carried
 
 
 def test_other_results_stay_and_other_styles_are_exactly_the_same(corrected):
-    kept = sum(map(str.__eq__, texts(START, OTHERS), texts(corrected, OTHERS)))
+    # The toy's confidences lie at the prior judge's bar, so its best attempts are compared.
+    before, after = (texts(model, OTHERS, min_confidence=0) for model in (START, corrected))
+    kept = sum(map(str.__eq__, before, after))
     assert kept >= 0.9 * len(OTHERS)
     before, after = restyle.pipeline(START), restyle.pipeline(corrected)
     inputs = [*(side for row in ROWS for side in row), *toy_pairs.pairs()[0]]

@@ -93,6 +93,22 @@ def test_help_and_usage_errors_load_no_torch(site, flags):
     assert not re.search(rb" (torch|transformers)\n", done.stderr)
 
 
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["transfer", "Hi.", "--to", "pirate"], b"Unknown style 'pirate'"),
+        (["transfer", "Hi.", "--to", "civil", "--model", "genral"], b"There is no model genral"),
+        (["transfer", "--input", "none.csv", "--to", "civil"], b"none.csv doesn't exist"),
+        (["train", "--data", "none.xlsx", "--output", "model"], b"none.xlsx doesn't exist"),
+        (["serve", "--to", "rude"], b"doesn't rewrite towards 'rude'"),
+    ],
+)
+def test_a_wrong_argument_is_refused_before_torch_loads(site, flags, cause):
+    done = run_installed(site, *flags)
+    assert done.returncode == 2 and cause in done.stderr
+    assert not re.search(rb" (torch|transformers)\n", done.stderr)
+
+
 def test_the_installed_command_loads_a_model(site, tiny_model_dir):
     text = "the food was awful ."
     done = run_installed(site, "transfer", text, "--to", "positive", "--model", tiny_model_dir)

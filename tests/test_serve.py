@@ -205,7 +205,7 @@ def test_bad_input_is_refused_with_its_cause(serve):
         reply = served.http.post("/", content=body, headers=JSON)
         assert (reply.status_code, cause in reply.json()["error"]) == (400, True), reply.text
     for parameters, cause in [
-        ({"target_style": "pirate"}, "styles are 'negative', 'positive'"),
+        ({"target_style": "pirate"}, "towards 'negative', 'positive'"),
         ({"target_style": ["positive"] * 9}, "parameters.target_style: List should have at most 8"),
         ({"decoding": "best"}, "no decoding 'best'"),
         ({"strength": "1"}, "parameters.strength: Input should be a valid number"),

@@ -105,7 +105,8 @@ def test_unpaired_text_teaches_a_rewriter_and_resumes_while_pairs_are_written(
     assert isinstance(model, restyle.RewriterForStyleTransfer)
     pipe = restyle.pipeline(tmp_path, target_style="positive")
     assert pipe("the soup was good .")["status"] == "unchanged"
-    assert pipe("the soup was bad .")["generated_text"].split()[3] in toy.ADJECTIVES["positive"]
+    best = pipe("the soup was bad .", min_confidence=0)["generated_text"]
+    assert best.split()[3] in toy.ADJECTIVES["positive"]
 
 
 def test_a_clumsy_rewrite_is_learnt_only_backwards_and_a_half_done_one_not_at_all(sentiment):

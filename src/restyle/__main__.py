@@ -3,9 +3,10 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .scripts import check, data, demo, evaluate, publish, serve, train, transfer
+from .scripts.early import refuse_early
 from .scripts.options import Parser
 from .text.errors import InputError
 
@@ -34,14 +35,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run(build_parser().parse_args(argv))
 
 
-def run(args: argparse.Namespace) -> int:
-    from transformers.utils.logging import set_tqdm_hook
-
-    # Reading or writing weights takes a moment, and its bar would bury a one-line error.
-    # Downloads keep theirs.
-    hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+def run(args: argparse.Namespace, finish_importing: Callable[[], None] = lambda: None) -> int:
     try:
-        return COMMANDS[args.command].run(args) or 0
+        refuse_early(args)
+        finish_importing()
+        return _without_loading_bars(args)
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again while flushing.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -51,6 +49,18 @@ def run(args: argparse.Namespace) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _without_loading_bars(args: argparse.Namespace) -> int:
+    """Reading or writing weights takes a moment, and its bar would bury a one-line error.
+
+    Downloads keep theirs.
+    """
+    from transformers.utils.logging import set_tqdm_hook
+
+    hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        return COMMANDS[args.command].run(args) or 0
     finally:
         set_tqdm_hook(hook)
 
