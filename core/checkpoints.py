@@ -50,6 +50,8 @@ class CheckpointedModel(PreTrainedModel):
     """The model card that came with these weights. Training drops it, as its scores go stale."""
     was_compact: bool = False
     """Whether it was loaded from a compact checkpoint."""
+    _loaded_backbone: tuple[tuple[str, ...], str | None] = (), None
+    """If so, the names of its backbone's tensors, and their fingerprint."""
 
     def train(self, mode: bool = True) -> Self:
         self.card = None if mode else self.card
@@ -110,8 +112,13 @@ class CheckpointedModel(PreTrainedModel):
         config.architectures = [type(self).__name__]
         if name and not config.backbone_revision:
             config.backbone_revision = current_commit(name)
-        base = self.backbone_state(name, revision=config.backbone_revision) if name else {}
-        config.compact = {"name": name, "sha256": fingerprint(base)} if name else {}
+        # A backbone that has stayed frozen needn't be in memory twice.
+        names, digest = self._loaded_backbone
+        base = {key: state[key] for key in names if name and key in state}
+        if name and not (base and fingerprint(base) == digest):
+            base = self.backbone_state(name, revision=config.backbone_revision)
+            digest = fingerprint(base)
+        config.compact = {"name": name, "sha256": str(digest)} if name else {}
         config.save_pretrained(folder)
         save_file(compress(state, base), folder / WEIGHTS_NAME, metadata={"format": "pt"})
 
@@ -145,6 +152,7 @@ class CheckpointedModel(PreTrainedModel):
                     loaded = super().from_pretrained(
                         None, *args, config=config, state_dict=expand(stored, base), **kwargs
                     )
+                loaded[0]._loaded_backbone = tuple(base), compact.get("sha256")
             model, info = loaded
             if absent := [*info["missing_keys"], *(key[0] for key in info["mismatched_keys"])]:
                 raise ValueError(

@@ -45,7 +45,7 @@ def compress(state: Mapping[str, Tensor], base: Mapping[str, Tensor]) -> dict[st
     for name, tensor in state.items():
         change = tensor.detach().float().cpu()
         if name in base:
-            change = change - base[name]
+            change = change - base[name].cpu()
             if not change.any():
                 continue
             if change.ndim == 2 and (factors := _factorise(change)):

@@ -61,7 +61,7 @@ $(RUNS)/large.done:
 	$(BIN)/python general_corpus.py $(DATA) $(@:.done=.jsonl) --at-once
 	$(TRAIN) --arch rewriter --backbone facebook/bart-large-cnn --pairs $(@:.done=.jsonl) \
 		--output $(@:.done=) --max-minutes 88 --target-styles civil formal informal negative positive \
-		--set $(SETTINGS) evaluations=2 learning_rate=0.0005 spare_words=3000
+		--set $(SETTINGS) batch_size=24 evaluations=2 learning_rate=0.0005 spare_words=3000
 	touch $@
 
 $(RUNS)/general-large.done: $(RUNS)/large.done

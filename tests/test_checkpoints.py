@@ -90,6 +90,20 @@ def test_a_compact_model_loads_close_to_the_whole_one(compact, pipe):
     assert model.name_or_path == str(compact)
 
 
+def test_a_frozen_backbone_is_not_loaded_again_to_save(tmp_path, monkeypatch):
+    model = load_model("general")
+    with monkeypatch.context() as patch:
+        patch.setattr(type(model), "backbone_state", None)
+        model.save_pretrained(tmp_path / "frozen", compact=True)
+    model.embeddings.weight.data[0] += 1
+    model.save_pretrained(tmp_path / "changed", compact=True)
+    for name, has_embeddings in [("frozen", False), ("changed", True)]:
+        stored = load_file(tmp_path / name / "compact.safetensors")
+        assert any(key.startswith("embeddings.") for key in stored) == has_embeddings
+        config = json.loads((tmp_path / name / "config.json").read_text())
+        assert config["compact"]["sha256"] == model._loaded_backbone[1]
+
+
 def test_a_changed_or_missing_backbone_is_named(compact, tmp_path):
     toy.write_backbone(tmp_path / "backbone", seed=1)
     with pytest.raises(CheckpointError, match="differ from those that this compact model"):

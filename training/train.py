@@ -68,6 +68,8 @@ def _train(
     data, minutes = recipe.completed(data, Job(output, command, train))
     args = dataclasses.replace(args, max_minutes=minutes)
     model, corpus = prepare(data, recipe, start, notes.append)
+    origin = shareable(recipe.args.start_from) if start else None
+    del start  # The model is a copy, and a large one's weights take 1.6 GB.
     batches = accelerator.num_processes, accelerator.gradient_accumulation_steps
     state = output.open({"arguments": command, "data": corpus.fingerprint(), "processes": batches})
     sizes = ", ".join(f"{count:,} {style}" for style, count in corpus.sizes().items())
@@ -82,7 +84,7 @@ def _train(
             data="a dataset given in Python" if name == "DATASET" else name,
             sizes=corpus.sizes(),
             pairs=len(corpus.train.pairs),
-            start=shareable(recipe.args.start_from) if start else None,
+            start=origin,
             stages=records,
             scores=report.scores,
             signatures=report.signatures,

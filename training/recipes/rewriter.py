@@ -36,6 +36,8 @@ from .rewriter_settings import RewriterSettings
 MIN_PAIRS = 20
 MOST_UNRELATED = 1000
 FOREIGN_SHARE = 0.1
+# From this many parameters, the default batch is smaller, to keep a run within 6 GB.
+LARGE_MODEL, LARGE_MODEL_BATCH = 300e6, 8
 
 
 class RewriterRecipe(Recipe):
@@ -111,6 +113,7 @@ class RewriterRecipe(Recipe):
         dev = ExampleMaker(model, settings)(held_out, rng)
         _add_common_tokens(model, train, settings)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
+        is_large = model.num_parameters() > LARGE_MODEL and "batch_size" not in self.given
         stage = Stage(
             name="rewriter",
             module=AdapterTrainer(model, adapters),
@@ -123,7 +126,7 @@ class RewriterRecipe(Recipe):
                 # Decay would reach the rows of the styles that aren't being taught.
                 {"params": heads, "lr": settings.head_learning_rate, "weight_decay": 0.0},
             ],
-            batch_size=settings.batch_size,
+            batch_size=LARGE_MODEL_BATCH if is_large else settings.batch_size,
             epochs=settings.epochs,
             min_steps=settings.min_steps,
             time_share=1.0,
