@@ -37,7 +37,9 @@ GROUPS["reviews"] = ["negative", "positive"]
 FOLDS = 5
 # Each group's judge starts from that of all groups, and moves less than that did.
 SHARED_SPREAD, OWN_SPREAD = 0.4, 0.3
-LEFT_ALONE, LOWEST_GATE, HIGHEST_GATE = 0.96, 0.1, 0.95
+LOWEST_GATE, HIGHEST_GATE = 0.1, 0.95
+# Plain news often tells of something bad. The judge holds back most rewrites of what gets through.
+LEFT_ALONE = {"civil": 0.96, "formal": 0.96, "negative": 0.96, "positive": 0.93}
 # Low, since a needless contraction costs less than a stiff word that is missed.
 INFORMAL_GATE = 0.25
 # Of whole messages: the share that may be harmed, and of those rewritten, the least that is usable.
@@ -74,7 +76,7 @@ def fit_gates(model: Any, texts: dict[str, list[str]]) -> None:
         found = iter(model.assess(everything, DecodingOptions("fast")))
         for message in messages:
             needs.append(max([1 - next(found).score for _ in message], default=0))
-        gate = np.clip(np.quantile(needs, LEFT_ALONE), LOWEST_GATE, HIGHEST_GATE)
+        gate = np.clip(np.quantile(needs, LEFT_ALONE[style]), LOWEST_GATE, HIGHEST_GATE)
         model.config.gate_by_target[style] = round(float(gate), 3)
 
 
