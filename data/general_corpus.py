@@ -23,6 +23,8 @@ ONE_WAY_FILES |= {"positive": "positive", "negative": "negative"}
 
 CHOICE = re.compile(r"\[([^\[\]|]*)\|([^\[\]|]*)\]")
 SWEAR_WORD = re.compile(r"\b(?:fuck|shit|bullshit|bitch|asshole|idiot|moron|stupid|bastard)\w*")
+# A set phrase that some pairs turn word by word, into something that nobody says.
+NON_PHRASE = re.compile(r"can(?:'t|not| you) go right")
 # Pairs further apart than this teach the model to paraphrase where it needn't.
 LEAST_OVERLAP = {"formal": 0.6, "civil": 0.5}
 DETOX_PAIRS = 2200
@@ -226,7 +228,8 @@ def main() -> None:
     found = [
         row
         for row in found
-        if barred.isdisjoint(tuple(words(t)) for t in [row["text"], *row["references"]])
+        if not NON_PHRASE.search(row["references"][0])
+        and barred.isdisjoint(tuple(words(t)) for t in [row["text"], *row["references"]])
     ]
     args.output.write_text("".join(f"{json.dumps(row)}\n" for row in found), "utf-8")
     kinds = Counter((row["target_style"], row["text"] != row["references"][0]) for row in found)
