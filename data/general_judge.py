@@ -34,6 +34,9 @@ PRIOR = Path(__file__).parents[1] / "modeling_rewriter/prior_rewriter.py"
 # Styles that share a judge and its thresholds.
 GROUPS = {"formal": ["formal"], "informal": ["informal"], "civil": ["civil"]}
 GROUPS["reviews"] = ["negative", "positive"]
+# `informal` keeps its capitals, so training doesn't find it out. It too gets a failed sentence's
+# harmless edits, and leaves headings alone.
+SURFACE_STYLES = ["formal", "informal"]
 FOLDS = 5
 # Each group's judge starts from that of all groups, and moves less than that did.
 SHARED_SPREAD, OWN_SPREAD = 0.4, 0.3
@@ -196,6 +199,7 @@ def main() -> None:
     args = parser.parse_args()
     model: Any = load_model(args.model)
     config, real = model.config, real_messages(args.data)
+    config.surface_styles = SURFACE_STYLES
     fit_gates(model, to_leave_alone(args.data))
     rows = weighed(model, judged([*real, *tidy_messages(args.data)]))
     fit_thresholds(config, best_attempts(rows), real)

@@ -143,6 +143,8 @@ def load_backbone(name: str, **access: Any) -> Any:
             f"{name} is a {config.model_type} model. A rewriter's backbone is a BART or a T5, "
             "such as facebook/bart-base."
         )
+    # An old setting for `generate`, which we never call. Transformers warns of it at each load.
+    vars(config).pop("force_bos_token_to_be_generated", None)
     try:
         return load_weights(
             AutoModelForSeq2SeqLM, name, config=config, use_safetensors=True, **access
