@@ -6,9 +6,11 @@ TORCH := torch==2.13.0
 .PHONY: demo test lint types reproduce
 
 demo: $(VENV)/.installed
-	$(BIN)/restyle transfer "The soup was AWFUL, and the waiter was rude." --to positive
-	$(BIN)/restyle transfer "can u send me the report?" --to formal
-	$(BIN)/restyle transfer "The fucking build is broken again, see ci/log.txt." --to civil
+	$(BIN)/restyle transfer --to civil \
+		"The fucking build is broken again, see ci/log.txt. Do you people ever test anything?"
+	$(BIN)/restyle transfer --to formal \
+		"thx for the report! we'll ship order #5120 tmrw. the other thing's a whole can of worms lol"
+	$(BIN)/restyle transfer --to positive "We came on a Tuesday. The soup was AWFUL, and the waiter was rude."
 
 # MIRROR may name a copy of the public files. A stopped run goes on where it was.
 reproduce: export RESTYLE_RESULTS = $(CURDIR)/runs/results
