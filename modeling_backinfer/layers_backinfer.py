@@ -140,6 +140,22 @@ class Generator(nn.Module):
         return hidden.unsqueeze(1), (hidden.unsqueeze(0), cell.unsqueeze(0))
 
 
+class Verdict(nn.Linear):
+    """The discriminator's output. It starts at zero, which is chance."""
+
+    def reset_parameters(self) -> None:
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+
+class Discriminator(nn.Sequential):
+    """D of eq. 8: (batch, 1) log-odds that a content vector is of a reconstructed sample."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(nn.Linear(size, size // 2), nn.LeakyReLU())
+        self.verdict = Verdict(size // 2, 1)
+
+
 class LanguageModel(nn.Module):
     """P_LM of eq. 2 to 4, for one style."""
 

@@ -20,7 +20,15 @@ from ..word_level.vocabulary import BOUNDARY, PAD, UNKNOWN
 from .beams_backinfer import AutoEncoder
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder
-from .layers_backinfer import Content, Encoder, Generator, LanguageModel, SoftWords, Words
+from .layers_backinfer import (
+    Content,
+    Discriminator,
+    Encoder,
+    Generator,
+    LanguageModel,
+    SoftWords,
+    Words,
+)
 from .objective_backinfer import cut_to, discriminator_loss, entropy, gumbel_sample, until_the_end
 
 PHASES = ("pretraining", "training", "back-inference")
@@ -51,11 +59,10 @@ class BackInferForStyleTransfer(WordLevelModel):
 
     decodings = ("search", "fast", "paper")
     ungated_decodings = ("paper",)
-    style_axes = WordLevelModel.style_axes | {
-        "style_embeddings.weight": 0,
-        "discriminator.2.weight": 0,
-        "discriminator.2.bias": 0,
-    }
+    style_axes = WordLevelModel.style_axes | {"style_embeddings.weight": 0}
+    # Format 1 has an output for each style in place of the verdict. No rewrite reads either.
+    _keys_to_ignore_on_load_unexpected = [r"^discriminator\.2\."]  # noqa: RUF012
+    _keys_to_ignore_on_load_missing = [r"^discriminator\.verdict\."]  # noqa: RUF012
 
     def __init__(self, config: BackInferConfig) -> None:
         super().__init__(config)
@@ -66,9 +73,7 @@ class BackInferForStyleTransfer(WordLevelModel):
         decoders = num_styles if config.generator == "multi-decoder" else 1
         self.generators = PerStyle(Generator(config) for _ in range(decoders))
         self.language_models = PerStyle(LanguageModel(config) for _ in range(num_styles))
-        self.discriminator = nn.Sequential(
-            nn.Linear(hidden, hidden // 2), nn.LeakyReLU(), nn.Linear(hidden // 2, num_styles)
-        )
+        self.discriminator = Discriminator(hidden)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -164,9 +169,7 @@ class BackInferForStyleTransfer(WordLevelModel):
         words = SoftWords.of(labels)
         terms = {"reconstruction": self.reconstruction(content, style_ids, words)}
         if phase == "pretraining":
-            verdicts = self.discriminator(content.vector.detach()).float()
             terms["language_model"] = self.surprisal(words, style_ids)
-            terms["discriminator"] = functional.cross_entropy(verdicts, style_ids)
         else:
             if target_style_ids is None:
                 target_style_ids = (style_ids + 1) % len(self.config.styles)
@@ -206,7 +209,7 @@ class BackInferForStyleTransfer(WordLevelModel):
         inferred = torch.cat([self.encode(original).vector, self.encode(transferred).vector])
         on_original, on_transferred = self.discriminator(inferred.detach()).chunk(2)
         return {
-            "discriminator": discriminator_loss(on_original, on_transferred, style_ids),
+            "discriminator": discriminator_loss(on_original, on_transferred),
             "entropy": entropy(frozen(self.discriminator)(inferred)),
         }
 

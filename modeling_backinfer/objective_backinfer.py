@@ -40,14 +40,16 @@ def until_the_end(drawn: Tensor) -> Tensor:
     return ends.cumsum(1) - ends.long() == 0
 
 
-def discriminator_loss(original: Tensor, transferred: Tensor, style_ids: Tensor) -> Tensor:
-    """Eq. 8, first line. The logits are over styles: D is the probability of the original one."""
-    own = functional.one_hot(style_ids, original.shape[1]).bool()
-    log_other = transferred.float().log_softmax(1).masked_fill(own, -torch.inf).logsumexp(1)
-    return functional.cross_entropy(original.float(), style_ids) - log_other.mean()
+def discriminator_loss(reconstructed: Tensor, transferred: Tensor) -> Tensor:
+    """Eq. 8, first line, from D's log-odds that each sample is in its sentence's own style.
+
+    The labels say how a sample was made, and not which style it has.
+    """
+    hits = functional.logsigmoid(reconstructed.float()), functional.logsigmoid(-transferred.float())
+    return -hits[0].mean() - hits[1].mean()
 
 
-def entropy(logits: Tensor) -> Tensor:
+def entropy(log_odds: Tensor) -> Tensor:
     """Eq. 8, second line: the mean entropy of the discriminator's verdicts."""
-    log_probs = logits.float().log_softmax(1)
-    return -(log_probs.exp() * log_probs).sum(1).mean()
+    log_probs = functional.logsigmoid(torch.stack([log_odds, -log_odds]).float())
+    return -(log_probs.exp() * log_probs).sum(0).mean()

@@ -2,6 +2,7 @@ import copy
 import json
 import math
 import random
+from collections import Counter
 
 import pytest
 import torch
@@ -18,6 +19,7 @@ from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, e
 from restyle.text.errors import InputError
 from restyle.text.words import split_words
 from restyle.training.arguments import TrainArguments
+from restyle.training.batches import BatchOrder
 from restyle.training.recipes import backinfer as recipe
 from restyle.training.recipes.backinfer import PHASES
 from restyle.training.recipes.word_level_examples import WordExample
@@ -34,7 +36,9 @@ def untrained(**settings):
     torch.manual_seed(0)
     words = [*SPECIAL_WORDS, *"abcdefghij"]
     config = BackInferConfig(styles=list("xyz"), words=words, **toy.SMALL_BACKINFER | settings)
-    return BackInferForStyleTransfer(config)
+    model = BackInferForStyleTransfer(config)
+    torch.nn.init.normal_(model.discriminator.verdict.weight)  # at zero it passes nothing back
+    return model
 
 
 def reached(model, loss):
@@ -49,7 +53,7 @@ def reached(model, loss):
 @pytest.mark.parametrize(
     ("phase", "others"),
     [
-        ("pretraining", {"language_models", "discriminator"}),
+        ("pretraining", {"language_models"}),
         ("training", set()),
         ("back-inference", {"discriminator"}),
     ],
@@ -73,7 +77,7 @@ def test_the_frozen_parts_come_out_of_each_phase_as_they_went_in(backinfer_dir):
         {name.partition(".")[0] for name in old if not torch.equal(old[name], new[name])}
         for old, new in zip(states, states[1:], strict=False)  # noqa: RUF007
     ]
-    others = [{"language_models", "discriminator"}, set(), {"discriminator"}]
+    others = [{"language_models"}, set(), {"discriminator"}]
     assert changed == [AUTO_ENCODER | own for own in others]
 
 
@@ -113,10 +117,49 @@ def test_the_temperature_anneals_and_sharpens_the_samples():
 
 
 def test_eq_8_on_known_numbers():
-    original, transferred = torch.tensor([[0.8, 0.2]]).log(), torch.tensor([[0.3, 0.7]]).log()
-    loss = discriminator_loss(original, transferred, torch.tensor([0]))
+    loss = discriminator_loss(torch.tensor([0.8]).logit(), torch.tensor([0.3]).logit())
     assert loss.item() == pytest.approx(-math.log(0.8) - math.log(1 - 0.3))
-    assert entropy(torch.zeros(4, 2)).item() == pytest.approx(math.log(2))
+    assert entropy(torch.zeros(4, 1)).item() == pytest.approx(math.log(2))
+    assert entropy(torch.tensor([-200.0, 200.0])).item() == 0
+
+
+@pytest.mark.parametrize("num_styles", [2, 3])
+@pytest.mark.parametrize("shown", ["style", "transfer"])
+def test_the_discriminator_learns_what_was_transferred_and_not_the_style(num_styles, shown):
+    """The generator is swapped for one that shows either a sample's style or how it was made."""
+    model, styles = untrained(), torch.arange(num_styles)
+    ids = torch.full((num_styles, 2), 3)
+
+    def sample(content, style_ids, temperature):
+        own = styles.repeat(len(style_ids) // num_styles)
+        marks = style_ids if shown == "style" else (style_ids != own).long()
+        return SoftWords.of(4 + marks.unsqueeze(1).expand(-1, 2))
+
+    model.sample = sample
+    optimizer = torch.optim.Adam(model.discriminator.parameters(), 0.03)
+    for _ in range(60):
+        output = model(ids, styles, ids, (styles + 1) % num_styles, phase="back-inference")
+        optimizer.zero_grad()
+        output.loss.backward()
+        optimizer.step()
+    at_chance = {"discriminator": 2 * math.log(2), "entropy": math.log(2)}
+    for name, value in at_chance.items():
+        assert output.terms[name].item() == pytest.approx(value * (shown == "style"), abs=0.05)
+
+
+@pytest.mark.parametrize("sizes", [(410, 590), (30, 700, 270)])
+def test_every_batch_draws_equally_from_the_styles(sizes):
+    examples = [
+        WordExample((str(n),), (3,) * (1 + n % 9), style)
+        for style, size in enumerate(sizes)
+        for n in range(size)
+    ]
+    for stage in list(PAPER.word_stages(untrained(), examples, examples))[1:]:
+        order = BatchOrder(stage.train, stage, "seed")
+        batches = [order[number] for number in range(20 * order.per_epoch)]
+        shares = dict.fromkeys(range(len(sizes)), stage.batch_size // len(sizes))
+        assert all(Counter(example.style for example in batch) == shares for batch in batches)
+        assert {example for batch in batches for example in batch} == set(examples)
 
 
 def test_the_three_variants_differ_as_the_paper_says():

@@ -6,6 +6,7 @@ import torch
 import toy
 import toy_pairs
 from huggingface_hub import ModelCard
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel, Trainer, TrainingArguments, pipeline
 
 import restyle
@@ -129,3 +130,26 @@ def test_other_models_keep_the_trainers_own_card(tmp_path):
     model = AutoModel.from_pretrained(RELEASED / "backbone")
     Trainer(model, TrainingArguments(tmp_path, use_cpu=True)).create_model_card()
     assert "More information needed" in (tmp_path / "README.md").read_text()
+
+
+@pytest.mark.parametrize("num_styles", [2, 3])
+def test_an_auto_encoder_of_format_1_goes_on_to_back_inference(num_styles, toy_corpus, tmp_path):
+    start = tmp_path / "start"
+    styles = ["negative", "positive", "meh"][:num_styles]
+    AutoModel.from_pretrained(RELEASED / "format-1-backinfer", styles=styles).save_pretrained(start)
+    released = load_file(RELEASED / "format-1-backinfer/model.safetensors")
+    weights = {
+        k: v for k, v in load_file(start / "model.safetensors").items() if "verdict" not in k
+    }
+    for name in ("discriminator.2.weight", "discriminator.2.bias"):
+        weights[name] = released[name][[0, 1, 0][:num_styles]]
+    save_file(weights, start / "model.safetensors", metadata={"format": "pt"})
+    assert not AutoModel.from_pretrained(start).discriminator.verdict.weight.any()
+    settings = dict.fromkeys(["guide_epochs", "pretraining_epochs", "training_epochs"], 0)
+    settings["evaluations"] = 1
+    tuned = restyle.train(
+        toy_corpus, tmp_path / "out", start_from=start, settings=settings, max_steps=3
+    )
+    assert tuned.discriminator.verdict.weight.any()
+    result = pipeline("style-transfer", model=tuned)("The soup was bad.", target_style="positive")
+    assert result["status"] == "rewritten"

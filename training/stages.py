@@ -29,6 +29,8 @@ class Stage:
     epochs: float
     time_share: float
     """The part of the time still left that this stage may take."""
+    group: Callable[[Any], int] | None = None
+    """Of an example, if every batch is to draw equally from each group."""
     min_steps: int = 0
     """A small corpus is repeated until it gives this many steps."""
     select_by: str = "loss"

@@ -142,9 +142,11 @@ def _phase(
     number, pretraining = PHASES.index(phase), phase == "pretraining"
     if pretraining:
         factors = dict.fromkeys([*factors, model.language_models], 1.0)
-    if phase != "training":
-        factors[model.discriminator] = 1.0
     rate = settings.pretraining_learning_rate if pretraining else settings.learning_rate
+    groups = [{"params": list(m.parameters()), "lr": f * rate} for m, f in factors.items()]
+    if phase == "back-inference":  # real sentences have neither of eq. 8's labels, so D starts here
+        weights = list(model.discriminator.parameters())
+        groups.append({"params": weights, "lr": settings.pretraining_learning_rate})
     epochs = settings.pretraining_epochs, settings.training_epochs, settings.back_inference_epochs
 
     def schedule(done: float) -> dict[str, Any]:
@@ -157,10 +159,8 @@ def _phase(
         module=model,
         **stage_examples(train, dev),
         collate=SentenceCollator(model, settings.noise),
-        parameter_groups=[
-            {"params": list(module.parameters()), "lr": factor * rate}
-            for module, factor in factors.items()
-        ],
+        parameter_groups=groups,
+        group=lambda example: example.style,
         batch_size=settings.batch_size,
         epochs=epochs[number],
         min_steps=settings.min_steps,
