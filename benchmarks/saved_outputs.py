@@ -11,6 +11,8 @@ from restyle.text.edits import Edit, apply_edits
 
 RESULTS = Path(os.environ.get("RESTYLE_RESULTS") or Path(__file__).parent / "results")
 FOLDER = RESULTS / "edits"
+FINISHED = "finished"
+"""The file that marks a training run's folder as complete."""
 
 
 def dev_rows(data: Path) -> list[dict[str, Any]]:
@@ -41,14 +43,21 @@ def read_rows(data: Path, name: str) -> list[dict[str, Any]]:
     return rows
 
 
+def write_whole(file: Path, text: str) -> None:
+    """A file that exists marks its step as done, so a kill must leave none in part."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f"{file.name}.partial")
+    partial.write_text(text)
+    partial.replace(file)
+
+
 def save_edits(name: str, results: list[dict[str, Any]]) -> None:
-    FOLDER.mkdir(parents=True, exist_ok=True)
     lines = (
         [result["status"], *([e["start"], e["end"], e["after"]] for e in result["edits"])]
         for result in results
     )
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
-    (FOLDER / f"{name}.jsonl").write_text(text)
+    write_whole(FOLDER / f"{name}.jsonl", text)
 
 
 def load_outputs(data: Path, name: str) -> tuple[list[str], list[str]]:

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from ..word_level.vocabulary import BOUNDARY, PAD
-from .layers_backinfer import Content, SoftWords, Words
+from .layers_backinfer import Content
+from .words_backinfer import SoftWords, Words
 
 EXTRA_WORDS = 4
 
@@ -24,6 +25,8 @@ class AutoEncoder(NamedTuple):
     generators: Sequence[Any]
     styles: Tensor
     words: Words
+    keeps_length: bool = False
+    """Whether a sentence is written with exactly as many words as it has."""
 
 
 def beam_search(network: AutoEncoder, word_ids: Tensor, style: int, width: int) -> list[list[Beam]]:
@@ -38,12 +41,15 @@ def beam_search(network: AutoEncoder, word_ids: Tensor, style: int, width: int) 
     scores = torch.full((batch, width), -torch.inf, device=device)
     scores[:, 0] = 0
     ended = torch.zeros(batch * width, dtype=torch.bool, device=device)
-    for _ in range(word_ids.shape[1] + EXTRA_WORDS):
+    for step in range(word_ids.shape[1] + EXTRA_WORDS):
         last = written[:, -1:]
         inputs = network.words.embed(last, torch.ones_like(last)).unsqueeze(1)
-        features, state = generator(inputs, state, content, styles)
+        features, state = generator(inputs, state, content, styles, step)
         log_probs = network.words(features[:, 0]).float().log_softmax(1)
         log_probs[:, PAD] = -torch.inf
+        if network.keeps_length:
+            log_probs[:, BOUNDARY] = -torch.inf
+            ended |= step == word_ids.shape[1]
         log_probs[ended] = -torch.inf
         log_probs[ended, BOUNDARY] = 0
         scores, cells = (scores.view(-1, 1) + log_probs).view(batch, -1).topk(width)

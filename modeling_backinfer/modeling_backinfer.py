@@ -20,16 +20,10 @@ from ..word_level.vocabulary import BOUNDARY, PAD, UNKNOWN
 from .beams_backinfer import AutoEncoder
 from .configuration_backinfer import BackInferConfig
 from .decoder_backinfer import SentenceDecoder
-from .layers_backinfer import (
-    Content,
-    Discriminator,
-    Encoder,
-    Generator,
-    LanguageModel,
-    SoftWords,
-    Words,
-)
+from .generators_backinfer import BY_CONTENT, Generator
+from .layers_backinfer import Content, Discriminator, Encoder, LanguageModel, SlotEncoder
 from .objective_backinfer import cut_to, discriminator_loss, entropy, gumbel_sample, until_the_end
+from .words_backinfer import SoftWords, Words
 
 PHASES = ("pretraining", "training", "back-inference")
 # A sample may outgrow its sentence by this many words, as when it gains a "not".
@@ -41,7 +35,7 @@ class BackInferOutput(ModelOutput):
     """
     Args:
         loss: The objective of the phase, if there are labels.
-        content: (batch, hidden), the content vectors c.
+        content: (batch, width), the content vectors c.
         terms: Each part of the loss by name, unweighted, and for a word where it is about words.
     """
 
@@ -66,14 +60,14 @@ class BackInferForStyleTransfer(WordLevelModel):
 
     def __init__(self, config: BackInferConfig) -> None:
         super().__init__(config)
-        num_styles, hidden = len(config.styles), config.hidden_size
-        self.words = Words(config.embedding_size, len(config.words))
-        self.encoder = Encoder(config)
-        self.style_embeddings = nn.Embedding(num_styles, config.embedding_size)
+        num_styles = len(config.styles)
+        self.words = Words(config)
+        self.encoder = SlotEncoder(config) if config.content == "slots" else Encoder(config)
+        self.style_embeddings = nn.Embedding(num_styles, config.style_size)
         decoders = num_styles if config.generator == "multi-decoder" else 1
-        self.generators = PerStyle(Generator(config) for _ in range(decoders))
+        self.generators = PerStyle(BY_CONTENT[config.content](config) for _ in range(decoders))
         self.language_models = PerStyle(LanguageModel(config) for _ in range(num_styles))
-        self.discriminator = Discriminator(hidden)
+        self.discriminator = Discriminator(config.content_size)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -115,14 +109,15 @@ class BackInferForStyleTransfer(WordLevelModel):
             state, steps = generator.start(own, style), []
             ids = torch.full((len(rows), 1), BOUNDARY, device=rows.device)
             weights = torch.ones_like(ids, dtype=torch.float)
-            for _ in range(content.present.shape[1] + (0 if strict else SPARE_STEPS)):
+            for step in range(content.present.shape[1] + (-1 if strict else SPARE_STEPS)):
                 inputs = self.words.embed(ids, weights).unsqueeze(1)
-                features, state = generator(inputs, state, own, style)
+                features, state = generator(inputs, state, own, style, step)
                 ids, weights = gumbel_sample(
                     self.words, features[:, 0], self.config.sample_candidates, temperature, banned
                 )
                 steps.append(torch.stack([ids.float(), weights], 1))
-            return torch.stack(steps, 2)
+            # A strict sample's last step is never drawn: `cut_to` makes it the end.
+            return torch.stack(steps + steps[-1:] * strict, 2)
 
         ids, weights = self.generators.map_rows(style_ids, roll_out).unbind(1)
         sample = SoftWords(ids.long(), weights, until_the_end(ids[..., 0].long()))
@@ -226,7 +221,8 @@ class BackInferForStyleTransfer(WordLevelModel):
 
     def make_decoder(self, options: DecodingOptions) -> SentenceDecoder:
         styles = self.style_embeddings.weight
-        network = AutoEncoder(self.encode, list(self.generators), styles, self.words)
+        keeps_length = self.config.content == "slots"
+        network = AutoEncoder(self.encode, list(self.generators), styles, self.words, keeps_length)
         return SentenceDecoder(network, self.assessor(), self.config.max_words, options)
 
     def check_options(self, options: DecodingOptions) -> None:
@@ -242,7 +238,7 @@ class BackInferForStyleTransfer(WordLevelModel):
         lowercase = self.config.lowercase
         rows = [self.vocabulary.encode(split_words(t, lowercase)) or (UNKNOWN,) for t in texts]
         if not rows:
-            return torch.empty(0, self.config.hidden_size)
+            return torch.empty(0, self.config.content_size)
         vectors = map_unpadded(lambda ids: self.encode(SoftWords.of(ids)).vector, rows, self.device)
         return torch.stack(vectors).float().cpu()
 

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..word_level.vocabulary import BOUNDARY
-from .layers_backinfer import SoftWords, Words
+from .words_backinfer import SoftWords, Words
 
 
 def gumbel_sample(

@@ -14,8 +14,8 @@ from restyle import BackInferConfig, BackInferForStyleTransfer
 from restyle.modeling_backinfer.alignment_backinfer import allowed_edits
 from restyle.modeling_backinfer.beams_backinfer import AutoEncoder, beam_search
 from restyle.modeling_backinfer.configuration_backinfer import GENERATORS
-from restyle.modeling_backinfer.layers_backinfer import SoftWords
 from restyle.modeling_backinfer.objective_backinfer import discriminator_loss, entropy
+from restyle.modeling_backinfer.words_backinfer import SoftWords
 from restyle.text.errors import InputError
 from restyle.text.words import split_words
 from restyle.training.arguments import TrainArguments
@@ -108,7 +108,7 @@ def test_strict_samples_keep_their_length_and_hold_only_known_words(favourite):
 def test_the_temperature_anneals_and_sharpens_the_samples():
     model = untrained()
     examples = [WordExample(("a",), (3,), style) for style in range(3)]
-    stage = list(PAPER.word_stages(model, examples, examples))[2]
+    stage = list(recipe.BackInferRecipe().word_stages(model, examples, examples))[2]
     hot, middle, cold = (stage.schedule(done)["temperature"] for done in (0, 0.5, 1))
     assert hot > middle > cold
     content = model.encode(SoftWords.of(IDS))
@@ -214,7 +214,8 @@ def test_paper_decoding_never_asks_the_guide(backinfer):
 @pytest.mark.parametrize("decoding", ["search", "paper"])
 def test_formatting_protected_spans_and_unknown_words_survive(backinfer, decoding):
     text = "# Notes\r\n\r\n- The **quinoa** was bad, see <https://example.org/bad>\n" + "x " * 90
-    result = backinfer(text, target_style="positive", decoding=decoding, protect=["was"])
+    options = {"decoding": decoding, "protect": ["was"], "min_confidence": 0}
+    result = backinfer(text, target_style="positive", **options)
     assert result["edits"]
     for part in ("# Notes\r\n\r\n- ", "**quinoa**", "was", "<https://example.org/bad>\n"):
         assert part in result["generated_text"]

@@ -1,77 +1,38 @@
 """What is trained, in which order and how fast: the guide, then the phases of section 4.4."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ...modeling_backinfer.configuration_backinfer import BackInferConfig
-from ...modeling_backinfer.layers_backinfer import SoftWords
 from ...modeling_backinfer.modeling_backinfer import PHASES, BackInferForStyleTransfer, check_phase
+from ...modeling_backinfer.words_backinfer import SoftWords
+from ...text.errors import InputError
 from ...word_level.vocabulary import BOUNDARY
 from ..stages import Collate, Stage
 from .backinfer_batches import SentenceCollator
+from .backinfer_settings import PRESETS, STRICT, BackInferSettings
 from .backinfer_tokenizer import train_tokenizer, word_tokenizer
 from .word_level import Examples, WordLevelRecipe, stage_examples
 from .word_level_examples import WordExample, set_frequencies
 from .word_level_scores import BALANCE, collapse_warning, dev_transfer
 
-TIME_SHARES = (0.4, 0.6, 1.0)
-
-
-@dataclass(frozen=True)
-class BackInferSettings:
-    """The defaults suit two CPU cores. docs/training.md describes each field."""
-
-    vocabulary_size: int = 5000
-    guide_epochs: float = 1.0
-    pretraining_epochs: float = 0.6
-    training_epochs: float = 0.25
-    back_inference_epochs: float = 0.1
-    min_steps: int = 300
-    evaluations: int = 8
-    batch_size: int = 64
-    pretraining_learning_rate: float = 4e-3
-    learning_rate: float = 1e-3
-    encoder_rate_factor: float = 1.0
-    style_rate_factor: float = 1.0
-    first_temperature: float = 1.0
-    last_temperature: float = 0.3
-    noise: float = 0.9
-    config: dict[str, Any] = field(default_factory=dict)
-
-
-PRESETS = {
-    "default": BackInferSettings(),
-    "paper": BackInferSettings(
-        pretraining_epochs=1.0,
-        training_epochs=0.1,
-        encoder_rate_factor=0.1,
-        style_rate_factor=300.0,
-        first_temperature=3.0,
-        last_temperature=2.0,
-        noise=0.0,
-        config={
-            "decoding": "paper",
-            "generator": "initial-state",
-            "attention": False,
-            "language_model_weight": 0.8,
-            "adversarial_weight": 1.0,
-            "language_model_contrast": 0.0,
-            "guide_weight": 0.0,
-            "back_translation_weight": 0.0,
-            "strict_samples": True,
-            "dropout": 0.2,
-        },
-    ),
-}
+TRAINING_TIME_SHARE = 0.6
 
 
 class BackInferRecipe(WordLevelRecipe):
     model_class = BackInferForStyleTransfer
     presets = PRESETS
+
+    def preset(self) -> BackInferSettings:
+        preset = super().preset()
+        if self.given.get("strict") is not True:
+            return preset
+        if self.args.preset != "paper":
+            raise InputError("strict is a form of the paper's model. Add --preset paper.")
+        return STRICT
 
     def build(
         self, sentences: Sequence[Sequence[str]], styles: Sequence[str]
@@ -112,9 +73,10 @@ class BackInferRecipe(WordLevelRecipe):
         return language_model.words(language_model.features(SoftWords.of(word_ids))[:, -1])
 
     def word_collate(self, model: BackInferForStyleTransfer, phase: str | None) -> Collate:
-        noise = PRESETS["default" if model.config.attention else "paper"].noise
-        sentences, phase = SentenceCollator(model, noise), phase or PHASES[0]
+        config, phase = model.config, phase or PHASES[0]
         check_phase(phase)
+        paper = PRESETS["paper"] if config.content == "slots" else STRICT
+        sentences = _collator(model, PRESETS["default"] if config.attention else paper, phase)
         return lambda batch, rng: sentences(batch, rng) | {"phase": phase, "train_guide": True}
 
     def word_stages(
@@ -122,10 +84,16 @@ class BackInferRecipe(WordLevelRecipe):
     ) -> Iterator[Stage]:
         yield self.guide_stage(model, train, dev)
         for phase in PHASES:
-            yield _phase(model, self.settings, phase, train, dev)
+            yield phase_stage(model, self.settings, phase, train, dev)
 
 
-def _phase(
+def _collator(
+    model: BackInferForStyleTransfer, settings: BackInferSettings, phase: str
+) -> SentenceCollator:
+    return SentenceCollator(model, settings.noise, settings.word_dropout * (phase == "pretraining"))
+
+
+def phase_stage(
     model: BackInferForStyleTransfer,
     settings: BackInferSettings,
     phase: str,
@@ -148,6 +116,7 @@ def _phase(
         weights = list(model.discriminator.parameters())
         groups.append({"params": weights, "lr": settings.pretraining_learning_rate})
     epochs = settings.pretraining_epochs, settings.training_epochs, settings.back_inference_epochs
+    time_share = settings.pretraining_time_share if pretraining else TRAINING_TIME_SHARE
 
     def schedule(done: float) -> dict[str, Any]:
         """The temperature falls through the second phase, and stays down in the third."""
@@ -158,13 +127,13 @@ def _phase(
         name=phase,
         module=model,
         **stage_examples(train, dev),
-        collate=SentenceCollator(model, settings.noise),
+        collate=_collator(model, settings, phase),
         parameter_groups=groups,
         group=lambda example: example.style,
         batch_size=settings.batch_size,
         epochs=epochs[number],
         min_steps=settings.min_steps,
-        time_share=TIME_SHARES[number] if any(epochs[number + 1 :]) else 1.0,
+        time_share=time_share if any(epochs[number + 1 :]) else 1.0,
         select_by="reconstruction" if pretraining else BALANCE,
         maximise=not pretraining,
         dev_scores=lambda: dev_transfer(model, dev, "paper", 500),

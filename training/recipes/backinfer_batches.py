@@ -17,10 +17,12 @@ HIDDEN_SHARE = 0.01
 
 class SentenceCollator:
     """With `noise`, an input looks as if it came from another style: its stylistic words are
-    swapped for that style's or dropped, and some of that style's are put in."""
+    swapped for that style's or dropped, and some of that style's are put in. With
+    `word_dropout`, that share of its words are hidden, whatever their style."""
 
-    def __init__(self, model: BackInferForStyleTransfer, noise: float) -> None:
+    def __init__(self, model: BackInferForStyleTransfer, noise: float, word_dropout: float) -> None:
         self.noise, self.encode = noise, model.vocabulary.encode
+        self.word_dropout = word_dropout
         self.num_styles = len(model.config.styles)
         log_odds_against = model.guide.log_odds_against().cpu()
         if model.config.lowercase:
@@ -36,6 +38,8 @@ class SentenceCollator:
         styles = [example.style for example in examples]
         targets = [(s + rng.randrange(1, self.num_styles)) % self.num_styles for s in styles]
         inputs = [self._input(e, t, rng) for e, t in zip(examples, targets, strict=True)]
+        if share := self.word_dropout:
+            inputs = [[UNKNOWN if rng.random() < share else word for word in ids] for ids in inputs]
         return {
             "input_ids": pad(inputs),
             "labels": pad([example.ids for example in examples]),

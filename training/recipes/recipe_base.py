@@ -87,12 +87,16 @@ class Recipe:
         """From such rows to the arguments of `forward`, for a loop that has no stages."""
         raise NotImplementedError
 
-    def _settings(self) -> Any:
-        """The preset with the given settings. Those that belong to the model go in its `config`."""
+    def preset(self) -> Any:
+        """The settings to which those of --set are applied."""
         if self.args.preset not in self.presets:
             known = ", ".join(self.presets)
             raise InputError(f"Unknown preset {self.args.preset!r}. Choose from {known}.")
-        preset = self.presets[self.args.preset]
+        return self.presets[self.args.preset]
+
+    def _settings(self) -> Any:
+        """The preset with the given settings. Those that belong to the model go in its `config`."""
+        preset = self.preset()
         own = {name: value for name, value in vars(preset).items() if name != "config"}
         inherited = {item.name for item in dataclasses.fields(PreTrainedConfig)}
         blank = self.model_class.config_class()  # type: ignore[misc]
