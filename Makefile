@@ -11,20 +11,8 @@ demo: $(VENV)/.installed
 	$(BIN)/restyle transfer "The fucking build is broken again, see ci/log.txt." --to civil
 
 # MIRROR may name a copy of the public files. A stopped run goes on where it was.
-reproduce: export RESTYLE_RESULTS = $(CURDIR)/runs/results
 reproduce: $(VENV)/.installed
-	@echo "This takes about 5 hours on two cores. It trains into runs/, and prints the papers' tables."
-	test -d runs/yelp || $(BIN)/restyle data yelp runs/yelp $(if $(MIRROR),--mirror $(MIRROR))
-	test -d runs/detox || $(BIN)/restyle data detox runs/detox $(if $(MIRROR),--mirror $(MIRROR))
-	mkdir -p runs/results && cp benchmarks/results/published.jsonl runs/results
-	$(BIN)/python benchmarks/rlm_outputs.py runs/yelp
-	$(BIN)/python benchmarks/other_outputs.py runs/yelp runs/detox
-	$(BIN)/python benchmarks/backinfer_paper.py runs/yelp runs/backinfer
-	test -d runs/start/stages/fluency || \
-		$(BIN)/restyle train --data runs/yelp --output runs/start --keep-stages --overwrite --set epochs=0
-	$(BIN)/python benchmarks/ablation_training.py runs/yelp runs/start/stages/fluency runs/ablation
-	$(BIN)/python benchmarks/rlm_outputs.py runs/yelp --ablations runs/ablation
-	$(BIN)/python benchmarks/tables.py runs/yelp
+	$(BIN)/python benchmarks/reproduce.py runs $(if $(MIRROR),--mirror $(MIRROR))
 
 test: lint types
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile

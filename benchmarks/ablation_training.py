@@ -1,15 +1,19 @@
 """Train the RLM with and without each mutual-information term, for equal steps from one start.
 
-    python benchmarks/ablation_training.py DATA START OUTPUT
+    python benchmarks/ablation_training.py DATA OUTPUT
 
-START is the `stages/fluency` folder that `restyle train --keep-stages` leaves: a trained guide and
-fluency model, and an RLM that has not yet seen either term.
+The start has a trained guide and fluency model, and an RLM that has not yet seen either term. A
+finished run is kept and an unfinished one resumed.
 """
 
 import argparse
 from pathlib import Path
+from typing import Any
+
+from saved_outputs import FINISHED
 
 import restyle
+from restyle.training.outputs import STATE_NAME
 
 ARMS = {
     "both-terms": {},
@@ -18,26 +22,26 @@ ARMS = {
 }
 
 
+def train(data: Path, folder: Path, **options: Any) -> Path:
+    if not (folder / FINISHED).exists():
+        resume = (folder / STATE_NAME).exists()
+        restyle.train(data, folder, resume=resume, overwrite=not resume, **options)
+        (folder / FINISHED).touch()
+    return folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("start")
     parser.add_argument("output", type=Path)
     parser.add_argument("--steps", type=int, default=600)
     args = parser.parse_args()
+    start = train(args.data, args.output / "start", settings={"epochs": 0})
     # One evaluation, at the end, so that every arm's best checkpoint has had the same steps.
     common = {"guide_epochs": 0, "fluency_epochs": 0, "evaluations": 1}
     for name, settings in ARMS.items():
-        folder = args.output / name
-        if not (folder / "training_curves.png").exists():
-            restyle.train(
-                args.data,
-                folder,
-                start_from=args.start,
-                settings=common | settings,
-                max_steps=args.steps,
-                resume=(folder / "resume.pt").exists(),
-            )
+        options = {"start_from": start, "settings": common | settings, "max_steps": args.steps}
+        train(args.data, args.output / name, **options)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python benchmarks/backinfer_paper.py DATA/yelp FOLDER
 
 The models go to FOLDER. A finished one is kept and an unfinished one resumed, so the command can be
-stopped and given again. It ends by printing the tables.
+stopped and given again. tables.py and backinfer_plot.py show the results.
 """
 
 import argparse
@@ -11,74 +11,68 @@ import json
 from pathlib import Path
 from typing import Any
 
-import torch
-from saved_outputs import RESULTS, read_rows, save_edits
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, cross_val_score
-from tables import Tables
+from backinfer_probes import table_5
+from backinfer_results import Judge, Row, chosen_point, result_file
+from backinfer_stages import Stages, model_at, records
+from saved_outputs import read_rows, save_edits, write_whole
 
-import restyle
-from restyle.core.batching import pad
 from restyle.metrics.scorer import Scorer
-from restyle.modeling_backinfer.layers_backinfer import SoftWords
-from restyle.pipelines.loading import load_pipeline
-from restyle.text.words import split_words
-from restyle.training.recipes.backinfer import PRESETS
+from restyle.pipelines.registration import TASK
+from restyle.pipelines.style_transfer import TextStyleTransferPipeline
 
-SHARED_STEPS, OWN_STEPS = 250, 200
+SHARED_STEPS, OWN_STEPS = 240, 160
+STRICT_PRETRAINING_STEPS = 1000
 SEEDS = {"initial-state": (0, 1, 2), "input-feed": (0,)}
-STAGES = ("guide_epochs", "pretraining_epochs", "training_epochs", "back_inference_epochs")
-UNTIL_STOPPED = 1000
-LAST_TEMPERATURE = PRESETS["paper"].last_temperature
 
 
-def last_record(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / "training_log.jsonl").read_text().splitlines()[-1])
+class Benchmark:
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.stages, self.judge = Stages(data, folder), Judge(data)
+        self.scorer, self.rows = Scorer(data, fast=True), read_rows(data, "test")
 
+    def partners(self, name: str, start: Path, seed: int, **settings: Any) -> None:
+        """They share their first steps, and take the last ones with or without back inference."""
+        run = self.stages.run
+        shared = run(f"{name}-shared", start, "training", SHARED_STEPS, seed, **settings)
+        for ending, phase in (("", "training"), ("-inferring", "back-inference")):
+            own = run(name + ending, shared, phase, OWN_STEPS, 100 + seed, **settings)
+            self.report(start, shared, own)
 
-def train(data: Path, folder: Path, settings: dict[str, Any], **options: Any) -> Path:
-    if not (folder / "training_curves.png").exists():
-        resume = (folder / "resume.pt").exists()
-        options |= {"arch": "backinfer", "preset": "paper", "resume": resume}
-        restyle.train(data, folder, settings=settings, **options)
-    return folder
+    def rewritten(self, folder: Path, point: int) -> list[dict[str, Any]]:
+        pipe = TextStyleTransferPipeline(model_at(folder, point), task=TASK, min_confidence=0)
+        return pipe(self.rows, decoding="paper")
 
+    def curve(self, folder: Path, before: int) -> list[dict[str, float]]:
+        """Each saved point's dev scores, by the model's own guide, and its test scores."""
+        file = folder / "curve.json"
+        if not file.exists():
+            points = []
+            for record in records(folder):
+                dev = record["dev"]
+                texts = [r["generated_text"] for r in self.rewritten(folder, dev["point"])]
+                point = {name: dev[name] for name in ("guide_accuracy", "self_bleu")}
+                points.append({"step": before + record["step"], **point, **self.judge(texts)})
+            write_whole(file, json.dumps(points))
+        return json.loads(file.read_text())
 
-def only(stage: str, **settings: Any) -> dict[str, Any]:
-    """With one evaluation, the last weights are kept, so partners have equally many steps."""
-    return dict.fromkeys(STAGES, 0) | {stage: UNTIL_STOPPED, "evaluations": 1} | settings
-
-
-@torch.no_grad()
-def discriminators(model: restyle.BackInferForStyleTransfer, rows: list[dict]) -> dict[str, float]:
-    """Table 5: how often the re-encoded sample in the old style is told from that in the new, by
-    the model's discriminator and by a fresh classifier."""
-    torch.manual_seed(0)
-    ids = pad([model.vocabulary.encode(split_words(row["text"])) for row in rows])
-    content, vectors, styles = model.encode(SoftWords.of(ids)), [], []
-    for column in ("style", "target_style"):
-        styles.append(torch.tensor([model.config.style_index(row[column]) for row in rows]))
-        vectors.append(model.encode(model.sample(content, styles[-1], LAST_TEMPERATURE)).vector)
-    inferred, labels, sentences = torch.cat(vectors), torch.cat(styles), [*range(len(rows))] * 2
-    own = (model.discriminator(inferred).argmax(1) == labels).float().mean().item()
-    fresh = cross_val_score(
-        LogisticRegression(max_iter=1000), inferred, labels, groups=sentences, cv=GroupKFold()
-    )
-    return {"discriminator": 100 * own, "fresh": 100 * fresh.mean()}
-
-
-def report(data: Path, scorer: Scorer, *folders: Path) -> None:
-    """Save the rewrites and facts of the row whose runs, in order, are in these folders."""
-    name = f"backinfer-{folders[-1].name}"
-    if (RESULTS / f"{name}.json").exists():
-        return
-    pipe, rows = load_pipeline(folders[-1], min_confidence=0), read_rows(data, name)
-    save_edits(name, pipe(rows, decoding="paper"))
-    records = list(map(last_record, folders))
-    facts = {key: sum(record[key] for record in records) for key in ("step", "minutes")}
-    facts |= discriminators(pipe.model, rows)
-    facts["PROBE"] = scorer.probe(pipe.model)["PROBE"]
-    (RESULTS / f"{name}.json").write_text(json.dumps(facts) + "\n")
+    def report(self, start: Path, shared: Path, own: Path) -> None:
+        if result_file(own.name).exists():
+            return
+        points = self.curve(own, SHARED_STEPS)
+        chosen = chosen_point(points)
+        for point in {chosen, len(points) - 1}:
+            save_edits(f"backinfer-{own.name}-{points[point]['step']}", self.rewritten(own, point))
+        model = model_at(own)
+        row = Row(
+            name=own.name,
+            pretraining=self.curve(start, -records(start)[-1]["step"]),
+            shared=self.curve(shared, 0),
+            own=points,
+            minutes=[records(folder)[-1]["minutes"] for folder in (start, shared, own)],
+            style_probe=self.scorer.probe(model)["PROBE"],
+            **table_5(model, self.stages.train),
+        )
+        write_whole(result_file(own.name), json.dumps(row._asdict()) + "\n")
 
 
 def main() -> None:
@@ -86,22 +80,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
     args = parser.parse_args()
-    data, folder, scorer = args.data, args.folder, Scorer(args.data, fast=True)
-    start = train(data, folder / "pretraining", dict.fromkeys(STAGES[2:], 0))
+    benchmark = Benchmark(args.data, args.folder)
+    stages = benchmark.stages
+    start = stages.pretrained("pretraining")
     for generator, seeds in SEEDS.items():
         for seed in seeds:
-            name, settings = f"{generator}-{seed}", only("training_epochs", generator=generator)
-            options = {"start_from": start, "max_steps": SHARED_STEPS, "seed": seed}
-            shared = train(data, folder / f"{name}-shared", settings, **options)
-            options = {"start_from": shared, "max_steps": OWN_STEPS, "seed": 10 + seed}
-            for ending, stage in (("", STAGES[2]), ("-inferring", STAGES[3])):
-                settings = only(stage, first_temperature=LAST_TEMPERATURE)
-                own = train(data, folder / f"{name}{ending}", settings, **options)
-                report(data, scorer, shared, own)
-    settings = only("training_epochs", generator="multi-decoder")
-    options = {"start_from": start, "max_steps": SHARED_STEPS + OWN_STEPS}
-    report(data, scorer, train(data, folder / "multi-decoder-0", settings, **options))
-    Tables(data).back_inference()
+            benchmark.partners(f"{generator}-{seed}", start, seed, generator=generator)
+    name, settings = "multi-decoder-0", {"generator": "multi-decoder"}
+    shared = stages.run(f"{name}-shared", start, "training", SHARED_STEPS, **settings)
+    benchmark.report(start, shared, stages.run(name, shared, "training", OWN_STEPS, 100))
+    start = stages.pretrained("strict-pretraining", STRICT_PRETRAINING_STEPS, strict=True)
+    benchmark.partners("strict-0", start, 0, strict=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ import argparse
 import json
 from pathlib import Path
 
-from saved_outputs import FOLDER, RESULTS, read_rows, save_edits
+from ablation_training import ARMS
+from saved_outputs import FINISHED, FOLDER, RESULTS, read_rows, save_edits, write_whole
 from shared_passes import remember_encodings
 
 from restyle import RLMConfig, pretrained_path
@@ -52,17 +53,17 @@ def run_settings(data: Path, model: str, only: list[str]) -> None:
 def run_ablations(data: Path, folder: Path) -> None:
     """Each finished arm's rewrites by the paper's decoder, its probe and its last dev terms."""
     bundled = RLMConfig.from_pretrained(pretrained_path("sentiment"))
-    for card in sorted(folder.glob("*/training_curves.png")):
-        name = f"ablation-{card.parent.name}"
-        if not (RESULTS / f"{name}.json").exists():
-            pipe = load_pipeline(card.parent, min_confidence=0)
+    for arm in ARMS:
+        name, model = f"ablation-{arm}", folder / arm
+        if (model / FINISHED).exists() and not (RESULTS / f"{name}.json").exists():
+            pipe = load_pipeline(model, min_confidence=0)
             pipe.model.config.update(BY_COUNTS)
             pipe.model.config.style_prior_weight = 0.0  # it would cover for a weak style embedding
             pipe.model.config.evidence_by_target = bundled.evidence_by_target
             save_edits(name, pipe(read_rows(data, name), **PAPER))
-            log = (card.parent / "training_log.jsonl").read_text().splitlines()
+            log = (model / "training_log.jsonl").read_text().splitlines()
             facts = json.loads(log[-1]) | Scorer(data, fast=True).probe(pipe.model)
-            (RESULTS / f"{name}.json").write_text(json.dumps(facts) + "\n")
+            write_whole(RESULTS / f"{name}.json", json.dumps(facts) + "\n")
 
 
 def main() -> None:

@@ -12,15 +12,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from backinfer_tables import BackInferTables
 from saved_outputs import RESULTS, load_outputs, read_rows
-from scipy.stats import binomtest
 
 from restyle.metrics.examples import Example
-from restyle.metrics.normalising import normalise
-from restyle.metrics.panel import Panel
 from restyle.metrics.scorer import Scorer
-from restyle.metrics.settings import Settings
 
 MAIN = ["ACC", "ACC-CNN", "ACC-SST2", "S-BLEU", "R-BLEU", "GM", "R-BLEU2", "PPL", "JOINT"]
 SHORT = ["ACC", "S-BLEU", "R-BLEU", "GM", "PPL", "JOINT"]
@@ -44,12 +40,6 @@ def cells(record: Record, columns: Sequence[str]) -> list[str]:
 
 def unstarred(record: Record, columns: Sequence[str]) -> list[str]:
     return [record["name"], *cells(record | {"p_values": {}}, columns)]
-
-
-def differ(first: np.ndarray, second: np.ndarray) -> bool:
-    """McNemar's exact test on paired hits, at p < 0.05."""
-    gained, changed = int((second & ~first).sum()), int((first != second).sum())
-    return bool(changed and binomtest(gained, changed).pvalue < 0.05)
 
 
 class Tables:
@@ -127,23 +117,8 @@ class Tables:
         print_table("Status", ["Status", "Sentences", *columns], rows)
 
     def back_inference(self) -> None:
-        """Each row with back inference is tested against its partner without."""
-        partners = [*(f"initial-state-{seed}" for seed in range(3)), "input-feed-0"]
-        groups = [*([name, f"{name}-inferring"] for name in partners), ["multi-decoder-0"]]
-        targets, rows = [row.target_style for row in self.examples("backinfer")], []
-        judge = Panel(self.data, Settings()).judge("ngram", targets)
-        keys = ("step", "minutes", "discriminator", "fresh", "PROBE")
-        for group in groups:
-            hits = []
-            for record in self.score(*(f"backinfer-{name}" for name in group)):
-                facts = json.loads((RESULTS / f"{record['name']}.json").read_text())
-                texts = [normalise(t, False) for t in load_outputs(self.data, record["name"])[0]]
-                hits.append(judge.agrees(texts, targets).astype(bool))
-                plain = f"{100 * hits[-1].mean():.1f}" + "\\*" * differ(hits[0], hits[-1])
-                figures = (f"{facts[key]:.0f}" for key in keys)
-                rows.append([record["name"], plain, *cells(record, SHORT), *figures])
-        header = ["Row", "Plain ACC", *SHORT, "Steps", "Minutes", "Own", "Fresh", "Post-fit"]
-        print_table("The back-inference paper's tables 1 and 5", header, rows)
+        for table in BackInferTables(self.data, self.scorer):
+            print_table(*table)
 
     def auto_encoder(self) -> None:
         records = self.score("sentiment-backinfer-paper", "sentiment-backinfer-search")

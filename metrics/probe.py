@@ -2,6 +2,7 @@
 
 import logging
 import random
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -33,24 +34,30 @@ def probe_accuracy(model: ContentEncoder, corpus: StyleCorpus, seed: int) -> Sta
     splits = _balanced_splits(corpus, seed)
     logger.info("Probing content vectors")
     vectors = [_encode(model, [text for _, text in split]) for split in splits]
+    hits = post_fit_hits(vectors, [np.array([s for s, _ in split]) for split in splits], seed)
+    sizes = "/".join(str(len(split)) for split in splits)
+    chance = f"{100 / len(corpus.styles):.3g}"
+    return percentage(hits, f"probe:mlp{_HIDDEN}@{corpus.digest}|split:{sizes}|chance:{chance}")
+
+
+def post_fit_hits(vectors: Sequence[Array], labels: Sequence[Array], seed: int) -> Array:
+    """Given a training, a dev and a test split, which of the last a fresh classifier gets right."""
     train, dev, test = map(StandardScaler().fit(vectors[0]).transform, vectors)
-    train_styles, dev_styles, test_styles = (np.array([s for s, _ in split]) for split in splits)
+    train_labels, dev_labels, test_labels = labels
     # An integer seed would give every call of `partial_fit` the same shuffle.
     state = np.random.RandomState(seed)
     batch_size = min(64, len(train) // 16)
     classifier = MLPClassifier((_HIDDEN,), batch_size=batch_size, random_state=state)
     best, best_epoch = (-1.0, 0.0), 0
     for epoch in range(_MAX_EPOCHS):
-        classifier.partial_fit(train, train_styles, classes=corpus.styles)
+        classifier.partial_fit(train, train_labels, classes=np.unique(train_labels))
         # Accuracy on a small dev set often ties, and the loss then finds the better epoch.
-        loss = log_loss(dev_styles, classifier.predict_proba(dev))
-        if (merit := (classifier.score(dev, dev_styles), -loss)) > best:
-            best, best_epoch, hits = merit, epoch, classifier.predict(test) == test_styles
+        loss = log_loss(dev_labels, classifier.predict_proba(dev))
+        if (merit := (classifier.score(dev, dev_labels), -loss)) > best:
+            best, best_epoch, hits = merit, epoch, classifier.predict(test) == test_labels
         elif epoch - best_epoch >= _PATIENCE:
             break
-    sizes = "/".join(str(len(split)) for split in splits)
-    chance = f"{100 / len(corpus.styles):.3g}"
-    return percentage(hits, f"probe:mlp{_HIDDEN}@{corpus.digest}|split:{sizes}|chance:{chance}")
+    return hits
 
 
 def _balanced_splits(corpus: StyleCorpus, seed: int) -> list[list[tuple[str, str]]]:

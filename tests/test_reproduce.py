@@ -1,0 +1,74 @@
+"""The benchmarks behind docs/papers.md: their measures, and going on after a stop."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import toy
+
+from restyle.training.loop import StageLoop
+
+
+@pytest.fixture
+def benchmark(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
+    return importlib.import_module
+
+
+def test_a_failed_step_stops_the_run_and_only_what_is_left_runs_again(benchmark, tmp_path):
+    reproduce, trace = benchmark("reproduce"), tmp_path / "trace"
+    note = f"import time; time.sleep(0.2); open({str(trace)!r}, 'a').write('%s')"
+    fails_once = f"{note % 'b'}; assert open({str(trace)!r}).read() == 'abb'"
+    codes = {"a": note % "a", "b": fails_once, "c": note % "c"}
+    steps = [reproduce.Step(name, ["-c", code]) for name, code in codes.items()]
+    with pytest.raises(SystemExit):
+        reproduce.Runner(tmp_path).side_by_side(steps)
+    assert trace.read_text() == "ab"
+    assert reproduce.Runner(tmp_path).side_by_side(steps) >= 4 * 0.2
+    assert trace.read_text() == "abbc"
+
+
+def test_a_stopped_phase_ends_as_an_unbroken_one(benchmark, toy_corpus, tmp_path, monkeypatch):
+    module = benchmark("backinfer_stages")
+    stages = module.Stages(toy_corpus, tmp_path)
+    start = stages.pretrained("start", 4, min_steps=4, **toy.SMALL_BACKINFER)
+    unbroken = stages.run("unbroken", start, "back-inference", 8)
+    step, taken = StageLoop._step, []
+
+    def stopping(loop, done):
+        taken.append(loop.progress.step)
+        if len(taken) == 6:
+            raise KeyboardInterrupt
+        step(loop, done)
+
+    monkeypatch.setattr(StageLoop, "_step", stopping)
+    with pytest.raises(KeyboardInterrupt):
+        stages.run("broken", start, "back-inference", 8)
+    for _ in range(2):
+        broken = module.Stages(toy_corpus, tmp_path).run("broken", start, "back-inference", 8)
+    assert taken == [0, 1, 2, 3, 4, 5, 4, 5, 6, 7]
+    assert [record["dev"]["point"] for record in module.records(broken)] == [0, 1, 2, 3]
+    ends = module.model_at(broken).state_dict(), module.model_at(unbroken, 3).state_dict()
+    torch.testing.assert_close(*ends, rtol=0, atol=0)
+
+
+def test_the_point_is_chosen_on_dev_scores_alone(benchmark):
+    results = benchmark("backinfer_results")
+    goal = results.DEV_GOAL
+    scores = [(goal - 9, 60), (goal - 1, 50), (goal + 1, 40), (goal + 9, 20)]
+    points = [{"guide_accuracy": accuracy, "self_bleu": bleu} for accuracy, bleu in scores]
+    assert (results.chosen_point(points), results.chosen_point(points[:2])) == (2, 1)
+
+
+def test_a_stock_sentence_is_one_that_different_inputs_get(benchmark):
+    sources = ["cold soup .", "rude staff !", "bad tea .", "Bad tea!"]
+    outputs = ["great food .", "great food !", "good tea .", "Good tea!"]
+    assert benchmark("backinfer_results").stock_share(sources, outputs) == 50
+
+
+def test_the_paired_test_counts_only_the_rows_that_differ(benchmark):
+    mcnemar, first = benchmark("backinfer_tables").mcnemar, np.arange(100) < 50
+    assert mcnemar(first, np.arange(100) < 56) == pytest.approx(2 / 2**6)
+    assert mcnemar(first, first) == mcnemar(first, ~first) == 1
