@@ -19,10 +19,17 @@ from saved_outputs import read_rows, save_edits, write_whole
 from restyle.metrics.scorer import Scorer
 from restyle.pipelines.registration import TASK
 from restyle.pipelines.style_transfer import TextStyleTransferPipeline
+from restyle.training.recipes.backinfer_settings import PRESETS
 
-SHARED_STEPS, OWN_STEPS = 240, 160
+SHARED_STEPS, OWN_STEPS = 130, 80
 STRICT_PRETRAINING_STEPS = 1000
 SEEDS = {"initial-state": (0, 1, 2), "input-feed": (0,)}
+PAPER = PRESETS["paper"]
+# With these, the second phase goes on as the third would, but for eq. 8.
+WITHOUT_EQ_8 = {
+    "learning_rate": PAPER.learning_rate * PAPER.back_inference_rate_factor,
+    "first_temperature": PAPER.last_temperature,
+}
 
 
 class Benchmark:
@@ -34,20 +41,21 @@ class Benchmark:
         """They share their first steps, and take the last ones with or without back inference."""
         run = self.stages.run
         shared = run(f"{name}-shared", start, "training", SHARED_STEPS, seed, **settings)
-        for ending, phase in (("", "training"), ("-inferring", "back-inference")):
-            own = run(name + ending, shared, phase, OWN_STEPS, 100 + seed, **settings)
+        arms = [("", "training", WITHOUT_EQ_8), ("-inferring", "back-inference", {})]
+        for ending, phase, changes in arms:
+            own = run(name + ending, shared, phase, OWN_STEPS, 100 + seed, **settings | changes)
             self.report(start, shared, own)
 
     def rewritten(self, folder: Path, point: int) -> list[dict[str, Any]]:
         pipe = TextStyleTransferPipeline(model_at(folder, point), task=TASK, min_confidence=0)
         return pipe(self.rows, decoding="paper")
 
-    def curve(self, folder: Path, before: int) -> list[dict[str, float]]:
+    def curve(self, folder: Path, before: int, first: int = 0) -> list[dict[str, float]]:
         """Each saved point's dev scores, by the model's own guide, and its test scores."""
         file = folder / "curve.json"
         if not file.exists():
             points = []
-            for record in records(folder):
+            for record in records(folder)[first:]:
                 dev = record["dev"]
                 texts = [r["generated_text"] for r in self.rewritten(folder, dev["point"])]
                 point = {name: dev[name] for name in ("guide_accuracy", "self_bleu")}
@@ -65,10 +73,9 @@ class Benchmark:
         model = model_at(own)
         row = Row(
             name=own.name,
-            pretraining=self.curve(start, -records(start)[-1]["step"]),
+            pretraining=self.curve(start, -records(start)[-1]["step"], first=-1),
             shared=self.curve(shared, 0),
             own=points,
-            minutes=[records(folder)[-1]["minutes"] for folder in (start, shared, own)],
             style_probe=self.scorer.probe(model)["PROBE"],
             **table_5(model, self.stages.train),
         )
@@ -88,7 +95,8 @@ def main() -> None:
             benchmark.partners(f"{generator}-{seed}", start, seed, generator=generator)
     name, settings = "multi-decoder-0", {"generator": "multi-decoder"}
     shared = stages.run(f"{name}-shared", start, "training", SHARED_STEPS, **settings)
-    benchmark.report(start, shared, stages.run(name, shared, "training", OWN_STEPS, 100))
+    own = stages.run(name, shared, "training", OWN_STEPS, 100, **WITHOUT_EQ_8)
+    benchmark.report(start, shared, own)
     start = stages.pretrained("strict-pretraining", STRICT_PRETRAINING_STEPS, strict=True)
     benchmark.partners("strict-0", start, 0, strict=True)
 

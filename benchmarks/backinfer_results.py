@@ -35,7 +35,6 @@ class Row(NamedTuple):
     pretraining: list[Point]
     shared: list[Point]
     own: list[Point]
-    minutes: list[float]
     style_probe: float
     discriminator: float
     post_fit: float

@@ -15,7 +15,7 @@ from restyle.metrics.examples import Example
 from restyle.metrics.scorer import Scorer
 
 Table = tuple[str, list[str], list[list[Any]]]
-COLUMNS = ["Plain ACC", "R-BLEU", "ACC", "S-BLEU", "Stock", "PPL", "JOINT"]
+COLUMNS = ["Plain ACC", "R-BLEU", "ACC", "S-BLEU", "Stock"]
 
 
 def mcnemar(first: np.ndarray, second: np.ndarray) -> float:
@@ -29,8 +29,8 @@ def _p(value: float) -> str:
 
 
 class BackInferTables:
-    def __init__(self, data: Path, scorer: Scorer) -> None:
-        self.scorer, self.judge, self.rows = scorer, Judge(data), saved_rows()
+    def __init__(self, data: Path) -> None:
+        self.scorer, self.judge, self.rows = Scorer(data, fast=True), Judge(data), saved_rows()
         self.examples = [Example(**row) for row in read_rows(data, "test")]
         self.texts = cache(lambda name: load_outputs(data, name)[0])
 
@@ -51,7 +51,7 @@ class BackInferTables:
         for kind, rows in self.rows.items():
             points = [(row, chosen_point(row.own)) for row in rows]
             records = self.score(*(row.outputs_at(point) for row, point in points))
-            means = [f"{fmean(r[c] for r in records):.{int(c != 'PPL')}f}" for c in COLUMNS]
+            means = [f"{fmean(r[c] for r in records):.1f}" for c in COLUMNS]
             steps = ", ".join(str(row.own[point]["step"]) for row, point in points)
             lines.append([kind, steps, *means, ", ".join(map(str, PRINTED.get(kind, ())))])
         return "Table 1, at the points chosen on dev", ["Row", "Steps", *COLUMNS, "Printed"], lines

@@ -117,7 +117,7 @@ class Tables:
         print_table("Status", ["Status", "Sentences", *columns], rows)
 
     def back_inference(self) -> None:
-        for table in BackInferTables(self.data, self.scorer):
+        for table in BackInferTables(self.data):
             print_table(*table)
 
     def auto_encoder(self) -> None:
@@ -140,11 +140,12 @@ def main() -> None:
         "strength",
         "statuses",
         "back_inference",
-        "auto_encoder",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=[*parts, "detox"], default=parts)
+    parser.add_argument(
+        "--only", nargs="+", choices=[*parts, "auto_encoder", "detox"], default=parts
+    )
     args = parser.parse_args()
     tables = Tables(args.data)
     for part in args.only:

@@ -111,6 +111,7 @@ def phase_stage(
     if pretraining:
         factors = dict.fromkeys([*factors, model.language_models], 1.0)
     rate = settings.pretraining_learning_rate if pretraining else settings.learning_rate
+    rate *= settings.back_inference_rate_factor if phase == "back-inference" else 1.0
     groups = [{"params": list(m.parameters()), "lr": f * rate} for m, f in factors.items()]
     if phase == "back-inference":  # real sentences have neither of eq. 8's labels, so D starts here
         weights = list(model.discriminator.parameters())

@@ -18,6 +18,7 @@ class BackInferSettings:
     batch_size: int = 64
     pretraining_learning_rate: float = 4e-3
     learning_rate: float = 1e-3
+    back_inference_rate_factor: float = 1.0
     encoder_rate_factor: float = 1.0
     style_rate_factor: float = 1.0
     first_temperature: float = 1.0
@@ -33,11 +34,14 @@ class BackInferSettings:
 _PAPER = BackInferSettings(
     guide_epochs=0.5,
     pretraining_epochs=1.5,
-    training_epochs=0.1,
-    back_inference_epochs=0.06,
-    min_steps=100,
+    training_epochs=0.05,
+    back_inference_epochs=0.03,
+    min_steps=80,
     evaluations=4,
-    first_temperature=1.0,
+    learning_rate=4e-3,
+    back_inference_rate_factor=0.25,
+    style_rate_factor=10.0,
+    first_temperature=1.5,
     last_temperature=1.0,
     noise=0.0,
     word_dropout=0.15,
@@ -49,7 +53,7 @@ _PAPER = BackInferSettings(
         "attention": False,
         "hidden_size": 160,
         "language_model_size": 160,
-        "language_model_weight": 0.6,
+        "language_model_weight": 1.15,
         "adversarial_weight": 1.0,
         "language_model_contrast": 0.0,
         "guide_weight": 0.0,
