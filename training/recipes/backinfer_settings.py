@@ -30,11 +30,11 @@ class BackInferSettings:
     config: dict[str, Any] = field(default_factory=dict)
 
 
-# benchmarks/backinfer_paper.py measures this preset and its strict form.
+# Tuned on Yelp's dev set with benchmarks/backinfer_stages.py.
 _PAPER = BackInferSettings(
     guide_epochs=0.5,
     pretraining_epochs=1.5,
-    training_epochs=0.05,
+    training_epochs=0.077,
     back_inference_epochs=0.03,
     min_steps=80,
     evaluations=4,
@@ -42,7 +42,7 @@ _PAPER = BackInferSettings(
     back_inference_rate_factor=0.25,
     style_rate_factor=10.0,
     first_temperature=1.5,
-    last_temperature=1.0,
+    last_temperature=0.7,
     noise=0.0,
     word_dropout=0.15,
     pretraining_time_share=0.7,
