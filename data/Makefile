@@ -19,7 +19,7 @@ AGAIN := --set $(SETTINGS) shared_adapters=true evaluations=1
 general general-large: %: $(RUNS)/%.done
 	$(BIN)/python bundle.py $(RUNS)/$* $(LOGS_$*:%=$(RUNS)/%) --name $*
 
-LOGS_general := round-1 round-2 round-3 round-4
+LOGS_general := round-1 round-2 round-3 round-4 round-5
 LOGS_general-large := large
 
 $(RUNS)/round-%.jsonl:
@@ -51,8 +51,13 @@ $(RUNS)/round-4.done: $(RUNS)/round-3.done $(RUNS)/round-4.jsonl
 		$(AGAIN) learning_rate=0.0003
 	touch $@
 
-$(RUNS)/general.done: $(RUNS)/round-4.done
-	$(BIN)/python general_gate.py $(<:.done=) $(<:.done=.jsonl) $(RUNS)/gated
+$(RUNS)/round-5.done: $(RUNS)/round-4.done $(RUNS)/round-5.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 5 \
+		$(AGAIN) learning_rate=1e-9 min_steps=100
+	touch $@
+
+$(RUNS)/general.done: $(RUNS)/round-5.done
+	$(BIN)/python general_gate.py $(<:.done=) $(RUNS)/round-4.jsonl $(RUNS)/gated
 	$(BIN)/python general_judge.py $(DATA) $(RUNS)/gated $(@:.done=) --prior
 	touch $@
 

@@ -33,7 +33,9 @@ DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
 ONE_WAY_SHARE = 0.3
 TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
 # Of the earlier pairs, the share that each round of training sees again.
-REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17}
+REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17, 5: 0.1}
+# This round leaves the adapters alone, and sharpens the check of one style.
+CIVIL_ROUND = 5
 # `general-large` learns the first rounds at once, with time for only a share of the largest styles.
 AT_ONCE_ROUNDS = (2, 3)
 AT_ONCE_SHARES = {"formal": 0.55, "civil": 0.6}
@@ -224,6 +226,8 @@ def main() -> None:
         found += [row for number in range(2, args.round) for row in of_round(number, real)]
         found = [row for row in found if rng.random() < REVIEWED_SHARES[args.round]]
         found += of_round(args.round, real)
+    if args.round == CIVIL_ROUND:
+        found = [row for row in found if row["target_style"] == "civil"]
     barred = held_out(args.data)
     found = [
         row

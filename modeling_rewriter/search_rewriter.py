@@ -27,6 +27,10 @@ UNLIKELY = -8.0
 
 _CLOSING_MARKS = ".!?… "
 _STAND_INS = re.compile(rf"\b{STAND_IN}\b").findall
+# A verb can't be contracted where its clause ends: "If you can't, she'll."
+_STRANDED = re.compile(
+    r"(?i)(?:\w'(?:ll|re|ve|m|d)|\b(?:it|he|she|that|there)'s)(?=\s*(?:[.,;!?)]|$))"
+).findall
 
 
 def beams(options: DecodingOptions) -> int:
@@ -121,7 +125,7 @@ class Search:
         edits = view.restore(align(view.text, text), match_case=not self.target.as_typed)
         if not edits or not text or "\ufffd" in "".join(edit["after"] for edit in edits):
             return None
-        if len(_STAND_INS(text)) > len(_STAND_INS(view.text)):
+        if any(len(find(text)) > len(find(view.text)) for find in (_STAND_INS, _STRANDED)):
             return None
         is_faithful = self.options.raw or keeps_names(view.text, text, reading, self.target)
         return edits if is_faithful else None
