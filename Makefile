@@ -7,7 +7,7 @@ TORCH := torch==2.13.0
 
 demo: $(VENV)/.installed
 	$(BIN)/restyle transfer --to civil \
-		"The fucking build is broken again, see ci/log.txt. Do you people ever test anything?"
+		"The fucking build is broken again, see ci/log.txt. You are useless and everyone hates you."
 	$(BIN)/restyle transfer --to formal \
 		"thx for the report! we'll ship order #5120 tmrw. the other thing's a whole can of worms lol"
 	$(BIN)/restyle transfer --to positive "We came on a Tuesday. The soup was AWFUL, and the waiter was rude."

@@ -7,6 +7,7 @@ judges that were fitted without the sentence in question.
 """
 
 import argparse
+import itertools
 import json
 import re
 import statistics
@@ -46,8 +47,8 @@ LEFT_ALONE = {"civil": 0.96, "formal": 0.96, "negative": 0.96, "positive": 0.93}
 # Low, since a needless contraction costs less than a stiff word that is missed.
 INFORMAL_GATE = 0.25
 # Of whole messages: the share that may be harmed, and of those rewritten, the least that is usable.
-MOST_HARMED = {"formal": 0.055, "informal": 0.055, "civil": 0.065, "reviews": 0.08}
-LEAST_USABLE = 0.8
+MOST_HARMED = {"formal": 0.06, "informal": 0.055, "civil": 0.065, "reviews": 0.08}
+LEAST_USABLE = 0.75
 
 Judges = dict[str, dict[str, dict[str, float]]]
 
@@ -141,9 +142,20 @@ def outcomes(messages: list[list[Scored]], least: float, harmless: float) -> dic
     return {"usable if rewritten": 1.0} | {k: statistics.fmean(v) for k, v in counts.items()}
 
 
-def fit_thresholds(config: Any, best: dict[tuple[str, str], Scored], real: list[Row]) -> None:
-    """The lowest at which whole real messages meet the limits."""
+def _best_thresholds(
+    messages: list[list[Scored]], group: str, is_surface: bool
+) -> tuple[float, float]:
+    """Those that give the most usable messages within the limits, and of equals, the lowest."""
     steps = [step / 100 for step in range(50, 100)]
+    usable = {(steps[-1], steps[-1]): -1.0}
+    for pair in itertools.product(steps, steps if is_surface else [2.0]):
+        found = outcomes(messages, *pair)
+        if found["harmed"] <= MOST_HARMED[group] and found["usable if rewritten"] >= LEAST_USABLE:
+            usable[pair] = found["usable"]
+    return max(usable, key=usable.__getitem__)
+
+
+def fit_thresholds(config: Any, best: dict[tuple[str, str], Scored], real: list[Row]) -> None:
     for name, styles in GROUPS.items():
         keys = [
             [(row["target_style"], sentence.text) for sentence in readable(row)]
@@ -152,15 +164,9 @@ def fit_thresholds(config: Any, best: dict[tuple[str, str], Scored], real: list[
         ]
         messages = [own for row in keys if (own := [best[key] for key in row if key in best])]
 
-        def holds(least: float, harmless: float, name: str = name, own: Any = messages) -> bool:
-            found = outcomes(own, least, harmless)
-            is_safe = found["harmed"] <= MOST_HARMED[name]
-            return is_safe and found["usable if rewritten"] >= LEAST_USABLE
-
-        least, harmless = next((step for step in steps if holds(step, 2)), steps[-1]), 2.0
+        least, harmless = _best_thresholds(messages, name, name in config.surface_styles)
         config.confidence_by_target |= dict.fromkeys(styles, least)
         if name in config.surface_styles:
-            harmless = next((step for step in steps if holds(least, step)), steps[-1])
             config.harmless_by_target[name] = harmless
         own = [one for message in messages for one in message]
         area = roc_auc_score([one.sample.usable for one in own], [one.confidence for one in own])

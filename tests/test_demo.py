@@ -24,7 +24,7 @@ expect = playwright.expect
 MODELS = {
     "general": ["civil", "formal", "casual"],
     "general-large": ["formal", "civil"],
-    "mine": ["civil", "casual"],
+    "me/mine": ["civil", "casual"],
 }
 FIVE = "Thanks 🙂 for it. The damn door is open. It is junk.\n\nYour plan is junk. The car is junk."
 
@@ -39,7 +39,7 @@ def app(may_load):
     """The command's page, with the environment asking for the opposite of its settings."""
 
     def load(name, device):
-        assert name == "mine" or may_load.wait(60)
+        assert name == "me/mine" or may_load.wait(60)
         return rule_pipeline(MODELS[name])
 
     apps = []
@@ -51,7 +51,7 @@ def app(may_load):
         patch.setattr("restyle.scripts.demo_page.bundled_names", lambda: bundled)
         patch.setattr("restyle.scripts.demo_page.load_pipeline", load)
         patch.setattr(gradio.Blocks, "block_thread", lambda app: apps.append(app))
-        assert main(["demo", "--model", "mine"]) == 0
+        assert main(["demo", "--model", "me/mine"]) == 0
         yield apps[0]
         apps[0].close()
 

@@ -251,7 +251,7 @@ def test_files_with_one_stem_keep_their_paths_as_names(scores):
         ("--outputs ours.txt --report ours.txt", "ours.txt is also an input"),
         ("--outputs ours.txt --strength 0", "--strength applies to a model"),
         ("--extra probe", "add --model"),
-        ("--model m --num-alternatives 2", "add --save"),
+        ("--model general --num-alternatives 2", "add --save"),
         ("--lm gpt2", "--fast leaves out"),
         ("--label-map A=positive", "a label map is for a pretrained judge"),
         ("--judge j --label-map A=positive A=negative", "gives 'A' two values"),

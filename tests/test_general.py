@@ -109,3 +109,11 @@ def test_an_allowed_phrase_does_not_count_against_its_sentence(general):
     text = "The idiot light came on."
     assert general(text, target_style="civil", allow=["idiot light"])["status"] == "unchanged"
     assert general("He is an idiot.", target_style="civil", protect=["idiot"])["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    "text", ["I do not know where it is.", "If they are not ready, we are.", "Yes, I will."]
+)
+def test_no_clause_ends_in_a_contracted_verb(general, text):
+    output = general(text, target_style="informal", min_confidence=0)["generated_text"]
+    assert not output.endswith(("'s.", "'re.", "'ll."))
