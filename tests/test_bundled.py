@@ -9,7 +9,13 @@ from transformers import pipeline
 
 import restyle
 
-MEGABYTES = {"general": 30, "general-large": 40, "sentiment": 30, "detox": 18, "sentiment-backinfer": 12}
+MEGABYTES = {
+    "general": 30,
+    "general-large": 40,
+    "sentiment": 30,
+    "detox": 18,
+    "sentiment-backinfer": 12,
+}
 
 
 @pytest.fixture(scope="module")
