@@ -112,15 +112,23 @@ class CheckpointedModel(PreTrainedModel):
         config.architectures = [type(self).__name__]
         if name and not config.backbone_revision:
             config.backbone_revision = current_commit(name)
-        # A backbone that has stayed frozen needn't be in memory twice.
-        names, digest = self._loaded_backbone
-        base = {key: state[key] for key in names if name and key in state}
-        if name and not (base and fingerprint(base) == digest):
-            base = self.backbone_state(name, revision=config.backbone_revision)
-            digest = fingerprint(base)
-        config.compact = {"name": name, "sha256": str(digest)} if name else {}
+        base, config.compact = dict[str, Tensor](), {}
+        if name:
+            base, digest = self._public_backbone(name, config.backbone_revision, state)
+            config.compact = {"name": name, "sha256": digest}
         config.save_pretrained(folder)
         save_file(compress(state, base), folder / WEIGHTS_NAME, metadata={"format": "pt"})
+
+    def _public_backbone(
+        self, name: str, revision: str | None, state: dict[str, Tensor]
+    ) -> tuple[dict[str, Tensor], str]:
+        """Its weights and their fingerprint. If it has stayed frozen, it isn't loaded again."""
+        names, digest = self._loaded_backbone
+        own = {key: state[key] for key in names if key in state}
+        if digest and fingerprint(own) == digest:
+            return own, digest
+        base = self.backbone_state(name, revision=revision)
+        return base, fingerprint(base)
 
     @classmethod
     def from_pretrained(  # type: ignore[override]
