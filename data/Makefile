@@ -31,29 +31,17 @@ $(RUNS)/round-0.done:
 	git -C .. archive $(RELEASE):pretrained/general | tar -x -C $(RUNS)/round-0
 	touch $@
 
-$(RUNS)/round-1.done: $(RUNS)/round-0.done $(RUNS)/round-1.jsonl
-	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --max-minutes 25 \
-		$(AGAIN) learning_rate=0.0005 spare_words=3000
-	touch $@
+# Each round goes on from the one before.
+ROUND_1 := --max-minutes 25 $(AGAIN) learning_rate=0.0005 spare_words=3000
+ROUND_2 := --seed 2 $(AGAIN) learning_rate=0.0004
+ROUND_3 := --seed 3 $(AGAIN) learning_rate=0.0004
+ROUND_4 := --seed 4 $(AGAIN) learning_rate=0.0003
+ROUND_5 := --seed 5 $(AGAIN) learning_rate=1e-9 min_steps=100
 
-$(RUNS)/round-2.done: $(RUNS)/round-1.done $(RUNS)/round-2.jsonl
-	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 2 \
-		$(AGAIN) learning_rate=0.0004
-	touch $@
-
-$(RUNS)/round-3.done: $(RUNS)/round-2.done $(RUNS)/round-3.jsonl
-	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 3 \
-		$(AGAIN) learning_rate=0.0004
-	touch $@
-
-$(RUNS)/round-4.done: $(RUNS)/round-3.done $(RUNS)/round-4.jsonl
-	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 4 \
-		$(AGAIN) learning_rate=0.0003
-	touch $@
-
-$(RUNS)/round-5.done: $(RUNS)/round-4.done $(RUNS)/round-5.jsonl
-	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) --seed 5 \
-		$(AGAIN) learning_rate=1e-9 min_steps=100
+.SECONDEXPANSION:
+$(LOGS_general:%=$(RUNS)/%.done): $(RUNS)/round-%.done: \
+		$(RUNS)/round-$$(shell expr $$* - 1).done $(RUNS)/round-%.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) $(ROUND_$*)
 	touch $@
 
 $(RUNS)/general.done: $(RUNS)/round-5.done

@@ -1,6 +1,7 @@
 """Rewrites of other people's sentences, stored as edits under a hash, with none of their text."""
 
 import hashlib
+import json
 import re
 from difflib import SequenceMatcher
 
@@ -19,6 +20,11 @@ def changes(text: str, rewrite: str) -> list[Change]:
         for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         if kind != "equal"
     ]
+
+
+def stored_line(text: str, target: str, rewrite: str, *more: str) -> str:
+    row = [digest(text), target, changes(text, rewrite), *more]
+    return json.dumps(row, ensure_ascii=False, separators=(",", ":"))
 
 
 def changed(text: str, stored: list[Change]) -> str:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from by_hash import changed, changes, digest
+from by_hash import changed, digest, stored_line
 from rows import Row, lines
 from unseen import real_messages, tidy_messages
 
@@ -80,8 +80,7 @@ def add(args: argparse.Namespace) -> None:
     stored = set(lines(JUDGED))
     for number, target, *both in (line.split("\t") for line in lines(args.sheet)):
         text, rewrite = map(json.loads, both)
-        row = [digest(text), target, changes(text, rewrite), labels[number]]
-        stored.add(json.dumps(row, ensure_ascii=False, separators=(",", ":")))
+        stored.add(stored_line(text, target, rewrite, labels[number]))
     JUDGED.write_text("".join(f"{line}\n" for line in sorted(stored)), "utf-8")
 
 

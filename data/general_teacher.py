@@ -8,7 +8,7 @@ import json
 import random
 from pathlib import Path
 
-from by_hash import changes, digest
+from by_hash import digest, stored_line
 from real_pairs import MOST_WORDS, is_for_the_judge, sentences
 from rows import lines, rows, words
 
@@ -54,12 +54,12 @@ def main() -> None:
         texts = rng.sample(pool, min(count, len(pool)))
         results = pipe(texts, target_style=target, min_confidence=LEAST_CONFIDENCE)
         own = [
-            [digest(text), target, changes(text, result["generated_text"])]
+            stored_line(text, target, result["generated_text"])
             for text, result in zip(texts, results, strict=True)
             if result["status"] == "rewritten"
         ]
         print(f"{name} towards {target}: {len(own):,} of {len(texts):,} are trusted")
-        kept += [json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in own]
+        kept += own
     args.output.write_text("".join(f"{line}\n" for line in sorted(kept)), "utf-8")
 
 
