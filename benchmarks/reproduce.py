@@ -6,6 +6,7 @@ Everything goes to FOLDER, with each step's output under logs/. A stopped run go
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -18,6 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 HERE = Path(__file__).resolve().parent
 SECONDS_BETWEEN_RECORDS = 5
 
@@ -26,6 +29,13 @@ class Step(NamedTuple):
     name: str
     arguments: Sequence[str | Path]
     """Of Python."""
+
+
+class Spent(NamedTuple):
+    """In seconds. Other work on the machine adds to the first, and hardly to the second."""
+
+    clock: float = 0.0
+    processor: float = 0.0
 
 
 class Runner:
@@ -39,13 +49,16 @@ class Runner:
         results = str(folder.resolve() / "results")
         self.environment = {"OMP_NUM_THREADS": threads, **os.environ, "RESTYLE_RESULTS": results}
 
-    def seconds(self, name: str) -> float:
+    def spent(self, name: str) -> Spent:
         file = self.logs / f"{name}.seconds"
-        return float(file.read_text()) if file.exists() else 0.0
+        return Spent(*json.loads(file.read_text())) if file.exists() else Spent()
 
-    def _record(self, name: str, seconds: float) -> None:
+    def processor_seconds(self) -> float:
+        return sum(self.spent(file.stem).processor for file in self.logs.glob("*.seconds"))
+
+    def _record(self, name: str, spent: Spent) -> None:
         partial = self.logs / f"{name}.partial"
-        partial.write_text(str(seconds))
+        partial.write_text(json.dumps(spent))
         partial.replace(self.logs / f"{name}.seconds")
 
     def run(self, step: Step) -> None:
@@ -53,14 +66,17 @@ class Runner:
         if done.exists() or self.failed.is_set():
             return
         print(f"Running {step.name}", file=sys.stderr)
-        began = time.monotonic() - self.seconds(step.name)
+        began, before, used = time.monotonic(), self.spent(step.name), 0.0
         with (self.logs / f"{step.name}.out").open("w") as out, log.open("a") as errors:
             command = [sys.executable, *step.arguments]
             process = subprocess.Popen(command, stdout=out, stderr=errors, env=self.environment)
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(SECONDS_BETWEEN_RECORDS)
-                self._record(step.name, time.monotonic() - began)
+                if process.returncode is None:
+                    used = sum(psutil.Process(process.pid).cpu_times()[:4])
+                clock = before.clock + time.monotonic() - began
+                self._record(step.name, Spent(clock, before.processor + used))
         if process.returncode:
             self.failed.set()
             print(f"{step.name} failed: see {log}. Run this again to go on.", file=sys.stderr)
@@ -73,7 +89,7 @@ class Runner:
             list(pool.map(lambda lane: list(map(self.run, lane)), lanes))
         if self.failed.is_set():
             sys.exit(1)
-        return max(sum(self.seconds(step.name) for step in lane) for lane in lanes)
+        return max(sum(self.spent(step.name).clock for step in lane) for lane in lanes)
 
 
 def script(name: str, *arguments: str | Path) -> Step:
@@ -115,7 +131,8 @@ def main() -> None:
     )
     for name in ("tables", "search_ablation", "detox_table"):
         print((runner.logs / f"{name}.out").read_text(), end="")
-    print(f"\nThis took {seconds / 60:.0f} minutes on {os.cpu_count()} cores.")
+    print(f"\nThis took {seconds / 60:.0f} minutes on {os.cpu_count()} cores,", end=" ")
+    print(f"and {runner.processor_seconds() / 60:.0f} minutes of processor time.")
 
 
 if __name__ == "__main__":
