@@ -33,9 +33,11 @@ DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
 ONE_WAY_SHARE = 0.3
 TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
 # Of the earlier pairs, the share that each round of training sees again.
-REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17, 5: 0.1}
+REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17, 5: 0.1, 6: 0.3}
 # This round leaves the adapters alone, and sharpens the check of one style.
 CIVIL_ROUND = 5
+# This one also has every pair from people's reviews of phones and films.
+PRODUCTS_ROUND = 6
 # `general-large` learns the first rounds at once, with time for only a share of the largest styles.
 AT_ONCE_ROUNDS = (2, 3)
 AT_ONCE_SHARES = {"formal": 0.55, "civil": 0.6}
@@ -205,6 +207,9 @@ def of_round(number: int, real: Path) -> Iterator[Row]:
         yield from unchanged(text, "civil")
     for path in sorted(folder.glob("*.jsonl")):
         yield from real_pairs.rewritten(real, path)
+    for row in rows(real.parent / "reviews/pairs.jsonl") if number == PRODUCTS_ROUND else ():
+        if row["source"] == "uci":
+            yield row | {"reversible": False}
 
 
 def main() -> None:

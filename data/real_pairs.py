@@ -57,13 +57,21 @@ def flips_by_people(path: Path) -> Iterator[Row]:
                 yield from taught(text, rewrite, row["target_style"])
 
 
-def rewritten(folder: Path, stored: Path) -> Iterator[Row]:
-    """Our own rewrites, with their sentences found again among the training messages."""
+def _found_again(folder: Path, stored: Path) -> Iterator[tuple[str, str, str]]:
+    """Sentences of the training messages, each with our own version of it and the target."""
     paths = [*folder.glob("*/train.jsonl"), folder / "reviews/people.opentable.jsonl"]
     messages = [row["text"] for path in paths for row in rows(path)]
     texts = {digest(text): text for message in messages for text in [message, *sentences(message)]}
     for key, target, edits in map(json.loads, lines(stored)):
-        yield from taught(texts[key], "" if edits is None else changed(texts[key], edits), target)
+        yield texts[key], "" if edits is None else changed(texts[key], edits), target
+
+
+def rewritten(folder: Path, stored: Path) -> Iterator[Row]:
+    for text, ours, target in _found_again(folder, stored):
+        if stored.stem == "roughened":
+            yield from taught(ours, text, target) + unchanged(text, target)
+        else:
+            yield from taught(text, ours, target)
 
 
 def everything(folder: Path, rng: random.Random) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """The rewriter's settings."""
 
 import itertools
+import math
 from dataclasses import field
 from typing import Any
 
@@ -8,6 +9,9 @@ from transformers import AutoConfig, PreTrainedConfig
 
 from ..core.configuration_base import StyleTransferConfig
 from .prior_rewriter import PLAIN, POLAR
+
+NEVER_EARLY = 100.0
+"""A margin at which every sentence is read in full."""
 
 
 class RewriterConfig(StyleTransferConfig):
@@ -83,9 +87,16 @@ class RewriterConfig(StyleTransferConfig):
         # It has no record of its language. Only the styles that came with `general` are English.
         english = [style for style in self.gate_by_target if self._group_of(style) is None]
         self.foreign_styles = [style for style in self.styles if style not in english]
+        # It kept the early gate of a style that was taught again, whose lower layers had changed.
+        stale = [style for style in self.early_margins if self._group_of(style) is not None]
+        self.early_margins = self.early_margins | dict.fromkeys(stale, NEVER_EARLY)
 
     def least_confidence(self, target: int) -> float:
         return self.confidence_by_target.get(self.styles[target], self.confidence_threshold)
+
+    def gate_log_odds(self, target: int) -> float:
+        gate = self.gate_by_target.get(self.styles[target], self.gate_threshold)
+        return math.log(gate / (1 - gate))
 
     def turns_opinions(self, target: int) -> bool:
         return self.styles[target] in self.polar_styles

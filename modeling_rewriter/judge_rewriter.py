@@ -64,8 +64,8 @@ def objection(target: Target, found: Comparison) -> Reason | None:
     elif changes_negation(found.view.text, found.rewrite):
         return "meaning"
     # The rewrite would itself be found to need a change.
-    gate = target.config.gate_by_target.get(target.name, target.config.gate_threshold)
-    return "style" if sigmoid(found.log_odds) > max(gate, 0.5) and not target.is_surface else None
+    is_flagged = found.log_odds > max(target.config.gate_log_odds(target.index), 0)
+    return "style" if is_flagged and not target.is_surface else None
 
 
 def judge(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> list[Judgement]:

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -251,15 +251,19 @@ class RewriterForStyleTransfer(StyleTransferModel):
         return _by_target(items, lambda index, own: judge(self.target(index, options.raw), own))
 
     def _search(self, index: int, options: DecodingOptions) -> Search:
-        return Search(self.target(index, options.raw), options, self._early_head(index))
+        style, gates = self.config.styles[index], self.early_gates()
+        # A style that was corrected has another check than its early gate learnt from.
+        head = gates[style][0] if style in gates and style not in self.config.corrections else None
+        return Search(self.target(index, options.raw), options, head)
 
-    def _early_head(self, target: int) -> Any:
-        """A style that was taught again has other lower layers than its early gate learnt from,
-        and one that was corrected has another check."""
-        styles, style = sorted(self.config.early_margins), self.config.styles[target]
-        is_valid = style in styles and self.config.adapter_group(target) is None
-        is_valid = is_valid and style not in self.config.corrections
-        return self.early_heads[styles.index(style)] if is_valid else None
+    def early_gates(self) -> dict[str, tuple[Any, float]]:
+        """The head and the margin of each style that has one."""
+        margins = self.config.early_margins
+        return {s: (self.early_heads[i], margins[s]) for i, s in enumerate(sorted(margins))}
+
+    def set_early_gates(self, gates: Mapping[str, tuple[Any, float]]) -> None:
+        self.config.early_margins = {style: margin for style, (_, margin) in gates.items()}
+        self.early_heads = nn.ModuleList(gates[style][0] for style in sorted(gates))
 
     @torch.no_grad()
     def content_vectors(self, texts: Sequence[str]) -> Tensor:

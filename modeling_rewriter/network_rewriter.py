@@ -96,7 +96,7 @@ class Network:
         """
         encodings = {text: self.reader.encode(text) for text in texts}
         states, log_odds = dict[Ids, Tensor](), dict[Ids, float]()
-        for group, hidden in self.through(self.encoder.layers[:depth], encodings.values()):
+        for group, hidden in self.through(self.encoder.layers[:depth], _ids(encodings)):
             log_odds.update(zip(group, head(hidden)[0][:, 0].tolist(), strict=True))
             states.update(zip(group, hidden, strict=True))
         early = {text: log_odds[tuple(encoding.ids)] for text, encoding in encodings.items()}
@@ -156,7 +156,7 @@ class Network:
     def through(
         self,
         layers: Sequence[Layer],
-        encodings: Iterable[Encoding],
+        sentences: Iterable[Ids],
         states: Mapping[Ids, Tensor] | None = None,
     ) -> Iterator[tuple[list[Ids], Tensor]]:
         """Groups of rows of one length, each with its (rows, tokens, width) after these layers.
@@ -164,7 +164,7 @@ class Network:
         They start from `states`, or from their embeddings. With no padding, no row depends on its
         neighbours.
         """
-        rows = sorted(dict.fromkeys(tuple(encoding.ids) for encoding in encodings), key=len)
+        rows = sorted(dict.fromkeys(sentences), key=len)
         for batch in _even_batches(rows, list(map(len, rows)), MOST_ENCODER_TOKENS, len(rows)):
             groups = [list(own) for _, own in itertools.groupby(batch, len)]
             ids = [torch.tensor(group, device=self.styles.device) for group in groups]
@@ -183,7 +183,7 @@ class Network:
         states: Mapping[Ids, Tensor] | None = None,
     ) -> dict[str, Reading]:
         found: dict[Ids, tuple[Tensor, list[float], Tensor]] = {}
-        for group, hidden in self.through(layers, encodings.values(), states):
+        for group, hidden in self.through(layers, _ids(encodings), states):
             encoded = self.encoder.final(hidden)
             sentences, tokens = self.head(encoded)
             verdicts = zip(encoded, sentences.tolist(), tokens.cpu(), strict=True)
@@ -196,6 +196,10 @@ class Network:
             ids = tuple(encoding.ids)
             results[text] = Reading(ids, offsets, *found[ids])
         return results
+
+
+def _ids(encodings: Mapping[str, Encoding]) -> list[Ids]:
+    return [tuple(encoding.ids) for encoding in encodings.values()]
 
 
 def _even_batches(

@@ -52,9 +52,8 @@ class Search:
         # A style of which case and punctuation are a part would make a heading into a sentence.
         asked = [v.has_words and not (v.sentence.fragment and target.is_surface) for v in views]
         texts = [view.text for view, is_asked in zip(views, asked, strict=True) if is_asked]
-        gate = config.gate_by_target.get(target.name, config.gate_threshold)
         # Text that is left as it is at strength 0 is judged as it is by default.
-        threshold = math.log(gate / (1 - gate))
+        threshold = config.gate_log_odds(target.index)
         threshold += GATE_RANGE * self.restraint if self.options.strength else 0
         limit = threshold - config.early_margins.get(target.name, math.inf)
         readings = iter(

@@ -28,6 +28,7 @@ from ..corpus import Corpus, Labelled, Pair, Split
 from ..stages import Collate, Stage
 from .recipe_base import Recipe
 from .rewriter_calibration import calibrate
+from .rewriter_early_gates import add_early_gates
 from .rewriter_examples import ExampleMaker, RewriterExample, collate
 from .rewriter_frozen import AdapterTrainer
 from .rewriter_pairs import by_sentence, directed, style_traits, unrelated
@@ -114,6 +115,12 @@ class RewriterRecipe(Recipe):
         _add_common_tokens(model, train, settings)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
         is_large = model.num_parameters() > LARGE_MODEL and "batch_size" not in self.given
+
+        def finish() -> None:
+            taught = sorted({pair.target_style for pair in pairs})
+            add_early_gates(model, taught, (example.ids for example in train), self.args.seed)
+            self.calibrate(model, held_out)
+
         stage = Stage(
             name="rewriter",
             module=AdapterTrainer(model, adapters),
@@ -132,7 +139,7 @@ class RewriterRecipe(Recipe):
             time_share=1.0,
             evaluations=settings.evaluations,
             dev_scores=dict,  # none but the loss; with this, each best model so far is saved
-            finish=lambda: self.calibrate(model, held_out),
+            finish=finish,
         )
         return iter([stage])
 
@@ -220,21 +227,20 @@ class RewriterRecipe(Recipe):
                     f"{config.own_adapters[0][0]!r} was taught on top of the shared adapters, so "
                     "those have to stay as they are. Leave out shared_adapters."
                 )
-            config.early_margins = {}
-            del model.early_heads[:]
-            _drop_corrections(config, config.styles)
+            _drop_readers(model, config.styles)
             return model.adapters
         taught = sorted({pair.target_style for pair in pairs})
         adapters, group = model.adapters_to_train(taught), config.adapter_group
         groups = {group(config.style_index(style)) for style in taught}
-        _drop_corrections(config, [s for i, s in enumerate(config.styles) if group(i) in groups])
+        _drop_readers(model, [s for i, s in enumerate(config.styles) if group(i) in groups])
         return adapters
 
 
-def _drop_corrections(config: RewriterConfig, styles: Sequence[str]) -> None:
-    """Their neurons read states that training is about to change."""
+def _drop_readers(model: RewriterForStyleTransfer, styles: Sequence[str]) -> None:
+    """Early gates and corrections read states that training is about to change."""
+    model.set_early_gates({s: gate for s, gate in model.early_gates().items() if s not in styles})
     for style in styles:
-        if config.corrections.pop(style, None):
+        if model.config.corrections.pop(style, None):
             warnings.warn(
                 f"Training {style!r} again drops its corrections. Teach them to the new model with "
                 "--corrections.",

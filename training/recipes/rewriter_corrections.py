@@ -5,7 +5,6 @@ fire at a mistake and at its variations, and to be silent on the model's own res
 sentences. The constants are set by hand, and benchmarks/corrections.py measures the result.
 """
 
-import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -70,6 +69,7 @@ class Teacher:
         """`others` are sentences whose results should stay as they are."""
         self.model, self.style, self.corrections = model, style, corrections
         self.index = model.config.style_index(style)
+        self.gate = model.config.gate_log_odds(self.index)
         self.options = DecodingOptions(model.config.decoding)
         self.network = model.network(self.index)
         self.patch = Patch(self.index, model.config.corrections.get(style, ""))
@@ -199,7 +199,7 @@ class Teacher:
                     )
                 # The rarest token says most about the words, and has the highest id.
                 rarest = max(places, key=reading.ids.__getitem__)
-                above = reading.log_odds[self.index] - self._gate()
+                above = reading.log_odds[self.index] - self.gate
                 groups["triggers", swap.name, reading.ids[rarest]].append((rows[rarest], above))
             # A name is only let go if the check wants it changed.
             for place in self._edited(lesson) if every_edit else ():
@@ -215,7 +215,7 @@ class Teacher:
         signs = {one.rewrite: -1 for one in lessons}
         signs |= {one.text: 1 for one in lessons if one.text != one.rewrite}
         for text, sign in signs.items():
-            margin = sign * (self._checked(text).log_odds[self.index] - self._gate())
+            margin = sign * (self._checked(text).log_odds[self.index] - self.gate)
             if margin < 0.1:
                 spared = torch.tensor([signs.get(other) != sign for other in self.text_rows])
                 amount, rows = sign * (CHECK_MARGIN - margin), [self.text_rows[text]]
@@ -328,11 +328,6 @@ class Teacher:
 
     def _own_tokens(self, text: str) -> frozenset[int]:
         return frozenset(self.network.reader.recased_tokens(text).union(self.readings[text].ids))
-
-    def _gate(self) -> float:
-        config = self.model.config
-        gate = config.gate_by_target.get(self.style, config.gate_threshold)
-        return math.log(gate / (1 - gate))
 
 
 def _choices(scores: Tensor, tokens: Tensor, wanted: Tensor) -> list[Choice]:
