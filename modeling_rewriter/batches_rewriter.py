@@ -11,6 +11,8 @@ from ..core.batching import pad
 from .patches_rewriter import Patch
 from .stacks_rewriter import Function, Memory, Packing, Past, Stack
 
+ENTROPY_TOKENS = 16
+
 
 class EncodedSentence(NamedTuple):
     ids: tuple[int, ...]
@@ -32,9 +34,27 @@ class EncodedSentence(NamedTuple):
         return len(self.ids) * 3 // 2 + 10
 
 
+class Surprise(NamedTuple):
+    """In nats, for each token of a rewrite and for its end. No source's `bias` is in them."""
+
+    surprisals: list[float]
+    entropies: list[float]
+
+
 class Hypothesis(NamedTuple):
     ids: list[int]
     log_probability: float
+    surprise: Surprise
+
+
+class Likeliest(NamedTuple):
+    """What may follow each token. Each is (packed tokens, choices), best first."""
+
+    places: Tensor
+    """Among its sentence's `tokens`."""
+    log_probabilities: Tensor
+    surprisals: Tensor
+    entropies: Tensor
 
 
 class Output(NamedTuple):
@@ -68,27 +88,43 @@ class Batch:
         self.tokens, self.own, self.bias = _choices(output, sources, taught)
         self.past = Past()
 
-    def log_probabilities(self, ids: Tensor, packing: Packing, starts: Tensor) -> Tensor:
-        """(packed tokens, choices): of what follows each token, among its sentence's `tokens`.
+    def likeliest(self, ids: Tensor, packing: Packing, starts: Tensor, count: int) -> Likeliest:
+        """Every sentence has equally many rows of `ids`."""
+        plain = self.unbiased(self.states(ids, packing, starts), packing)
+        found, places = self._biased(plain, packing).topk(min(count, plain.shape[1]))
+        entropies = self.entropies(plain)[:, None].expand_as(found)
+        return Likeliest(places, found, -plain.gather(1, places), entropies)
 
-        Every sentence has equally many rows of `ids`.
-        """
-        return self.following(self.states(ids, packing, starts), packing)
+    def entropies(self, log_probabilities: Tensor) -> Tensor:
+        # The likeliest tokens alone, whose sum doesn't depend on how the batch is padded.
+        likeliest = log_probabilities.topk(min(ENTROPY_TOKENS, len(self.output.common))).values
+        return torch.special.entr(likeliest.exp()).sum(1)
 
     def states(self, ids: Tensor, packing: Packing, starts: Tensor) -> Tensor:
         styles = self.styles.repeat_interleave(len(ids) // len(self.styles), 0)
         return self.decoder.decode(ids, packing, styles, self.memories, self.past, starts)
 
     def following(self, hidden: Tensor, packing: Packing) -> Tensor:
-        """`log_probabilities`, from the decoder's states."""
+        """(packed tokens, choices): the log-probability of each of its sentence's `tokens`."""
+        return self._biased(self.unbiased(hidden, packing), packing)
+
+    def unbiased(self, hidden: Tensor, packing: Packing) -> Tensor:
+        """The same, without the sources' `bias`."""
         count, shape = len(self.styles), packing.present.shape
         own = packing.unpack(hidden).view(count, -1, hidden.shape[1]) @ self.own.mT
+        own.masked_fill_(self.tokens[:, None, len(self.output.common) :] < 0, -torch.inf)
         own = packing.pack(own.view(*shape, -1))
         logits = torch.cat([self.output.common_logits(hidden), own], 1).float()
-        owners = packing.present.nonzero()[:, 0] // (shape[0] // count)
         if self.patch:
-            self.patch.steer(logits, hidden, self.tokens, owners)
-        return logits.add_(self.bias[owners]).log_softmax(1)
+            self.patch.steer(logits, hidden, self.tokens, self._owners(packing))
+        return logits.log_softmax(1)
+
+    def _biased(self, plain: Tensor, packing: Packing) -> Tensor:
+        return self.bias[self._owners(packing)].add_(plain).log_softmax(1)
+
+    def _owners(self, packing: Packing) -> Tensor:
+        """The sentence of each packed token."""
+        return packing.present.nonzero()[:, 0] // (len(packing.present) // len(self.styles))
 
     def drop_finished(self, going: Tensor) -> bool:
         """Whether it did. Dropping sentences copies the memory, so it waits for a few."""
@@ -126,7 +162,7 @@ def _choices(
     ]
     own = pad(uncommon, -1).to(device)
     tokens = torch.cat([output.common.expand(len(sources), -1), own], 1)
-    bias = torch.zeros(tokens.shape, device=device).masked_fill_(tokens < 0, -torch.inf)
+    bias = torch.zeros(tokens.shape, device=device)
     for row, source, others in zip(bias, sources, uncommon, strict=True):
         places = [common[t] if t in common else len(common) + others.index(t) for t in source.bias]
         row[places] = row.new_tensor(list(source.bias.values()))

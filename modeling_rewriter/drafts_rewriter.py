@@ -1,12 +1,12 @@
 """Greedy decoding, with the input as a draft: one step confirms a run of copied tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 
 from ..core.batching import pad
-from .batches_rewriter import Batch, EncodedSentence, Hypothesis
+from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Surprise
 from .stacks_rewriter import Packing
 
 # The most tokens of one sentence in a step.
@@ -25,6 +25,7 @@ class Draft:
     cursor: int = 0
     """The place in the input that the rewrite has reached."""
     log_probability: float = 0.0
+    surprise: Surprise = field(default_factory=lambda: Surprise([], []))
     is_over: bool = False
 
     def inputs(self, length: int) -> list[int]:
@@ -39,8 +40,11 @@ class Draft:
             inputs.append(source.ids[place])
         return inputs
 
-    def add(self, token: int, log_probability: float, end: int) -> None:
+    def add(self, token: int, figures: Sequence[float], end: int) -> None:
+        log_probability, surprisal, entropy = figures
         self.log_probability += log_probability
+        self.surprise.surprisals.append(surprisal)
+        self.surprise.entropies.append(entropy)
         self.is_over = token == end or len(self.written) >= self.source.limit
         self.written.append(token)
         if token in (ahead := self.source.ids[self.cursor : self.cursor + REACH]):
@@ -48,7 +52,7 @@ class Draft:
 
     def found(self, end: int) -> list[Hypothesis]:
         *ids, last = self.written[1:]
-        return [Hypothesis(ids, self.log_probability)] if last == end else []
+        return [Hypothesis(ids, self.log_probability, self.surprise)] if last == end else []
 
 
 def greedy_search(batch: Batch, sources: Sequence[EncodedSentence]) -> list[list[Hypothesis]]:
@@ -61,14 +65,14 @@ def greedy_search(batch: Batch, sources: Sequence[EncodedSentence]) -> list[list
         ids = pad([*inputs, [0] * STEP_TOKENS], -1)[:-1].to(device)
         starts = torch.tensor([[len(draft.written) - 1] for draft in active], device=device)
         packing = Packing(ids >= 0)
-        best = batch.log_probabilities(ids, packing, starts).max(1)
-        tokens = batch.tokens.gather(1, packing.unpack(best.indices)).tolist()
-        scores = packing.unpack(best.values).tolist()
-        for draft, *row in zip(active, inputs, tokens, scores, strict=True):
-            for given, token, score in zip(*row, strict=False):
+        places, *figures = batch.likeliest(ids, packing, starts, 1)
+        tokens = batch.tokens.gather(1, packing.unpack(places[:, 0])).tolist()
+        steps = packing.unpack(torch.cat(figures, 1)).tolist()
+        for draft, *row in zip(active, inputs, tokens, steps, strict=True):
+            for given, token, own in zip(*row, strict=False):
                 if draft.is_over or given != draft.written[-1]:
                     break
-                draft.add(token, score, batch.output.end)
+                draft.add(token, own, batch.output.end)
         going = torch.tensor([not draft.is_over for draft in active], device=device)
         if batch.drop_finished(going):
             active = [draft for draft in active if not draft.is_over]

@@ -5,7 +5,7 @@ Most of them are logarithms, so that none is far from 1 and no long sentence dro
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -15,8 +15,9 @@ from ..core.rewrites import Candidate, Case
 from ..text.alignment import align
 from ..text.checks import count_negations
 from ..text.edits import Edit
+from .batches_rewriter import Surprise
 from .known_edits_rewriter import edited_words, words_of
-from .network_rewriter import Reading, Surprise
+from .network_rewriter import Ids, Reading
 from .targets_rewriter import Target, softplus
 from .views_rewriter import View
 
@@ -31,6 +32,14 @@ FUNCTION_TOKENS = 400
 class Evidence(NamedTuple):
     edits: list[Features]
     whole: Features
+
+
+class Written(NamedTuple):
+    """What the search leaves in a candidate's memo."""
+
+    text: str
+    surprises: Mapping[Ids, Surprise]
+    """At the tokens as the decoder wrote them. Those of the edited sentence may differ."""
 
 
 class Comparison(NamedTuple):
@@ -58,10 +67,23 @@ def compare(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> lis
     shown = [target.view(result, ["protect"]).text for result in results]
     readings = network.read([*rewrites, *shown])
     old, new = [reading for _, reading in originals], readings[: len(rewrites)]
-    there = network.surprise(old, new, target.index)
+    there = _surprises(target, old, new, [candidate.memo for _, candidate in candidates])
     odds = [reading.log_odds[target.index] for reading in readings[len(rewrites) :]]
     views = [view for view, _ in originals]
     return list(map(Comparison, views, rewrites, old, new, odds, there))
+
+
+def _surprises(
+    target: Target, old: Sequence[Reading], new: Sequence[Reading], memos: Sequence[Written | None]
+) -> list[Surprise]:
+    """The decoder runs again only for a rewrite that it didn't write just so."""
+    known = [
+        memo.surprises.get(r.ids) if memo else None for memo, r in zip(memos, new, strict=True)
+    ]
+    rest = [index for index, surprise in enumerate(known) if not surprise]
+    sources, results = [old[index] for index in rest], [new[index] for index in rest]
+    forced = iter(target.network.surprise(sources, results, target.index))
+    return [surprise or next(forced) for surprise in known]
 
 
 def evidence(target: Target, found: Comparison) -> Evidence:

@@ -25,7 +25,7 @@ from .known_edits_rewriter import KnownEdits
 from .layers_rewriter import ChangeHead
 from .network_rewriter import Network
 from .patches_rewriter import Patch
-from .search_rewriter import Search, beams
+from .search_rewriter import Search, beams, propose
 from .stacks_rewriter import Function, Packing, Stack
 from .targets_rewriter import Target
 from .views_rewriter import Reader
@@ -241,7 +241,8 @@ class RewriterForStyleTransfer(StyleTransferModel):
         self, cases: Sequence[Case], options: DecodingOptions, effort: Effort
     ) -> list[list[Candidate]]:
         items = [(case.request.target, case) for case in cases]
-        return _by_target(items, lambda i, own: self._search(i, options).propose(own, effort))
+        starts = _by_target(items, lambda i, own: self._search(i, options).starts(own, effort))
+        return propose(starts, options, effort)
 
     @torch.inference_mode()
     def judge(

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.batching import pad
-from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Output, padded_length
+from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Output, Surprise, padded_length
 from .beams_rewriter import beam_search
 from .drafts_rewriter import greedy_search
 from .layers_rewriter import ChangeHead
@@ -23,7 +23,6 @@ from .views_rewriter import Reader
 MOST_BEAM_TOKENS = 3072
 # More tokens in one pass of the encoder would spill out of the cache.
 MOST_ENCODER_TOKENS = 512
-ENTROPY_TOKENS = 16
 
 Ids = tuple[int, ...]
 T = TypeVar("T")
@@ -52,13 +51,6 @@ class Reading(NamedTuple):
         return max(
             self.token_log_odds[self.tokens_in(start, end), style].tolist(), default=-math.inf
         )
-
-
-class Surprise(NamedTuple):
-    """In nats, for each token of a text that the decoder is made to write."""
-
-    surprisals: list[float]
-    entropies: list[float]
 
 
 class Network:
@@ -144,14 +136,11 @@ class Network:
         wanted = pad([*(new for _, new in pairs), [0] * length], -1)[:-1].to(self.styles.device)
         given = functional.pad(wanted[:, :-1], (1, 0), value=self.output.start)
         batch.past.length, packing = length, Packing(wanted >= 0)
-        found = batch.log_probabilities(given, packing, wanted.new_zeros(1, 1))
+        found = batch.unbiased(batch.states(given, packing, wanted.new_zeros(1, 1)), packing)
         rows = found.split([len(new) for _, new in pairs])
         for own, tokens, ids in zip(rows, batch.tokens, wanted, strict=True):
             places = (tokens == ids[: len(own), None]).byte().argmax(1, keepdim=True)
-            # The likeliest tokens alone, whose sum doesn't depend on how the batch is padded.
-            likeliest = own.topk(min(ENTROPY_TOKENS, len(self.output.common))).values
-            entropies = torch.special.entr(likeliest.exp()).sum(1)
-            yield Surprise((-own.gather(1, places)[:, 0]).tolist(), entropies.tolist())
+            yield Surprise((-own.gather(1, places)[:, 0]).tolist(), batch.entropies(own).tolist())
 
     def through(
         self,

@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..core.rewrites import Assessment, Candidate, Case, DecodingOptions, Effort
 from ..text.alignment import align
 from ..text.edits import Edit
 from ..text.sentences import Sentence
-from .batches_rewriter import EncodedSentence
+from .batches_rewriter import EncodedSentence, Hypothesis
+from .evidence_rewriter import Written
 from .layers_rewriter import ChangeHead
 from .names_rewriter import keeps_names
 from .network_rewriter import Reading
@@ -35,6 +37,39 @@ _STRANDED = re.compile(
 
 def beams(options: DecodingOptions) -> int:
     return options.num_candidates or (BEAMS if options.decoding == "search" else 1)
+
+
+class Start(NamedTuple):
+    """A sentence that is ready for the decoder."""
+
+    search: "Search"
+    view: View
+    reading: Reading
+    source: EncodedSentence | None
+    """None if nothing is to be tried."""
+
+
+def propose(
+    starts: Sequence[Start], options: DecodingOptions, effort: Effort
+) -> list[list[Candidate]]:
+    """Styles with one network share its batches, since a step costs much however few it serves."""
+    width = {
+        Effort.FIRST: 1,
+        Effort.WIDER: beams(options),
+        Effort.AGAIN: SECOND_PASS_BEAMS,
+        Effort.ALTERNATIVES: max(beams(options), 2 * options.num_rewrites),
+    }[effort]
+    written: dict[int, list[Hypothesis]] = {}
+    for network in {start.search.network for start in starts}:
+        own = {
+            i: s.source for i, s in enumerate(starts) if s.source and s.search.network is network
+        }
+        found = network.write(list(own.values()), width, options.batch_size)
+        written.update(zip(own, found, strict=True))
+    return [
+        search.candidates(view, reading, written.get(i, [])[:width], effort)
+        for i, (search, view, reading, _) in enumerate(starts)
+    ]
 
 
 class Search:
@@ -73,29 +108,18 @@ class Search:
                 results.append(Assessment(False, sigmoid(-odds)))
         return results
 
-    def propose(self, cases: Sequence[Case], effort: Effort) -> list[list[Candidate]]:
-        options, network = self.options, self.network
-        width = {
-            Effort.FIRST: 1,
-            Effort.WIDER: beams(options),
-            Effort.AGAIN: SECOND_PASS_BEAMS,
-            Effort.ALTERNATIVES: max(beams(options), 2 * options.num_rewrites),
-        }[effort]
+    def starts(self, cases: Sequence[Case], effort: Effort) -> list[Start]:
         originals = self.target.read(cases)
-        starts = {i: (v.text, reading) for i, (v, reading) in enumerate(originals) if v.has_words}
+        given = {i: (v.text, reading) for i, (v, reading) in enumerate(originals) if v.has_words}
         if effort is Effort.AGAIN:
-            texts = {i: text for i in starts if (text := _half_done(cases[i]))}
-            readings = network.read(list(texts.values()))
-            starts = dict(zip(texts, zip(texts.values(), readings, strict=True), strict=True))
-        sources = [
-            self._source(*start, effort is not Effort.ALTERNATIVES and bool(cases[i].attempts))
-            for i, start in starts.items()
-        ]
-        written = dict(zip(starts, network.write(sources, width, options.batch_size), strict=True))
-        return [
-            self._candidates(*original, [ids for ids, _ in written.get(i, [])[:width]])
-            for i, original in enumerate(originals)
-        ]
+            texts = {i: text for i in given if (text := _half_done(cases[i]))}
+            readings = self.network.read(list(texts.values()))
+            given = dict(zip(texts, zip(texts.values(), readings, strict=True), strict=True))
+        sources = {
+            i: self._source(*own, effort is not Effort.ALTERNATIVES and bool(cases[i].attempts))
+            for i, own in given.items()
+        }
+        return [Start(self, *original, sources.get(i)) for i, original in enumerate(originals)]
 
     def _source(self, text: str, reading: Reading, only_likely: bool) -> EncodedSentence:
         own = frozenset(self.network.reader.recased_tokens(text).union(reading.ids))
@@ -110,14 +134,21 @@ class Search:
             reading.ids, reading.encoded, chances, own, bias, self.target.index, floor
         )
 
-    def _candidates(
-        self, view: View, reading: Reading, written: Sequence[Sequence[int]]
+    def candidates(
+        self, view: View, reading: Reading, written: Sequence[Hypothesis], effort: Effort
     ) -> list[Candidate]:
-        texts = list(map(self.network.reader.decode, written))
-        if self.target.is_polar and not self.target.as_typed:
-            texts = [_closed_like(text, view.text) for text in texts]
-        found = ((self._edits(view, reading, text), text) for text in texts)
-        return [Candidate(edits, memo=text) for edits, text in found if edits]
+        candidates = []
+        for ids, _, surprise in written:
+            text = self.network.reader.decode(ids)
+            if self.target.is_polar and not self.target.as_typed:
+                text = _closed_like(text, view.text)
+            if edits := self._edits(view, reading, text):
+                # In a second pass, the decoder read another text than the sentence.
+                known = (
+                    {} if effort is Effort.AGAIN else {(*ids, self.network.output.end): surprise}
+                )
+                candidates.append(Candidate(edits, Written(text, known)))
+        return candidates
 
     def _edits(self, view: View, reading: Reading, text: str) -> list[Edit] | None:
         """Of the sentence as typed. None if the rewrite can't stand, whatever its style."""
@@ -133,7 +164,7 @@ class Search:
 def _half_done(case: Case) -> str | None:
     """The best attempt as the decoder wrote it, if the check finds that it stopped short."""
     best = case.attempts[0] if case.attempts else None
-    return best.candidate.memo if best and best.judgement.score < HALF_DONE else None
+    return best.candidate.memo.text if best and best.judgement.score < HALF_DONE else None
 
 
 def _closed_like(rewrite: str, sentence: str) -> str:

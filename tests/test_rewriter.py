@@ -59,8 +59,30 @@ def assert_drafts_change_no_choice(model):
         ]
         styles = network.styles[[target] * len(sources)]
         stepwise = beam_search(Batch(network.decoder, network.output, sources, styles), sources, 1)
-        expected = [[(ids, pytest.approx(p, abs=1e-3)) for ids, p in own] for own in stepwise]
-        assert any(expected) and network.write(sources, 1, 64) == expected
+        drafted = network.write(sources, 1, 64)
+        assert any(stepwise) and list(map(len, drafted)) == list(map(len, stepwise))
+        for (one,), (other,) in zip(filter(None, drafted), filter(None, stepwise), strict=True):
+            assert one.ids == other.ids
+            torch.testing.assert_close(one[1:], other[1:], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@torch.inference_mode()
+def test_the_search_gives_the_surprise_that_a_second_pass_would(rewriter, width):
+    target = rewriter.model.config.style_index("positive")
+    network = rewriter.model.network(target)
+    readings = network.read([text for text, _ in toy_pairs.pairs()[::25]])
+    sources = [
+        EncodedSentence(
+            r.ids, r.encoded, [0] * len(r.ids), frozenset(r.ids), {r.ids[2]: 2}, target, -math.inf
+        )
+        for r in readings
+    ]
+    for old, found in zip(readings, network.write(sources, width, 64), strict=True):
+        assert found
+        new = [old._replace(ids=(*one.ids, network.output.end)) for one in found]
+        forced = network.surprise([old] * len(new), new, target)
+        torch.testing.assert_close([one.surprise for one in found], forced, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("family", toy_pairs.FAMILIES)
@@ -85,7 +107,8 @@ def test_each_backbone_decodes_in_half_precision(family, pairs_file, tmp_path, m
         )
         batch = Batch(network.decoder, network.output, [source], network.styles[:1])
         ids, batch.past.length = torch.tensor([[network.output.start]]), 1
-        return batch.log_probabilities(ids, Packing(ids > 0), torch.zeros_like(ids)).exp()
+        states = batch.states(ids, Packing(ids > 0), torch.zeros_like(ids))
+        return batch.following(states, Packing(ids > 0)).exp()
 
     for merges in (True, False):
         expected = first_step(torch.float32, merges)

@@ -135,7 +135,7 @@ class Teacher:
     def _lesson(self, sentence: Sentence, case: Case | None) -> Lesson:
         view = self.model.target(self.index, raw=False).view
         text, rewrite = view(sentence).text, view(self.corrections[sentence]).text
-        attempt = case.attempts[0].candidate.memo if case and case.attempts else text
+        attempt = case.attempts[0].candidate.memo.text if case and case.attempts else text
         carried = swaps(text, rewrite, attempt, self.network.reader) if case else ()
         return Lesson(text, rewrite, tuple(carried))
 
@@ -152,7 +152,9 @@ class Teacher:
             for case in flagged:
                 self.readings |= case.assessment.memo
         proposals = model.propose(flagged, self.options, Effort.FIRST)
-        written = {c.request: own[0].memo for c, own in zip(flagged, proposals, strict=True) if own}
+        written = {
+            c.request: own[0].memo.text for c, own in zip(flagged, proposals, strict=True) if own
+        }
         read = [view(request.sentence).text for request in requests]
         return [Lesson(text, written.get(r, text)) for r, text in zip(requests, read, strict=True)]
 
@@ -264,7 +266,7 @@ class Teacher:
                 if apply_edits(sentence.text, candidate.edits) == wanted:
                     doubted.append((lesson.text, lesson.rewrite))
                 else:
-                    rivals.append((lesson.text, candidate.memo))
+                    rivals.append((lesson.text, candidate.memo.text))
         if not doubted:
             return
         # Each edit backwards keeps the neuron narrow even where there is no rival.
