@@ -1,6 +1,6 @@
 """What differs between BART and T5: where their weights are, and how they embed and normalise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -28,7 +28,11 @@ def joined(*layers: Function) -> Function:
     return lambda inputs: torch.cat([layer(inputs) for layer in layers], -1)
 
 
-def _bart(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
+def _chosen(blocks: Sequence[nn.Module], kept: Sequence[int]) -> Sequence[nn.Module]:
+    return [blocks[index] for index in kept] or blocks
+
+
+def _bart(stack: Any, embeddings: nn.Module, linear: Linear, kept: Sequence[int]) -> Stack:
     config = stack.config
     scale = config.d_model**0.5 if config.scale_embedding else 1.0
 
@@ -55,10 +59,11 @@ def _bart(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
         )
 
     heads = stack.layers[0].self_attn.num_heads
-    return Stack(embed, [*map(layer, stack.layers)], lambda hidden: hidden, heads, norm_first=False)
+    layers = [*map(layer, _chosen(stack.layers, kept))]
+    return Stack(embed, layers, lambda hidden: hidden, heads, norm_first=False)
 
 
-def _t5(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
+def _t5(stack: Any, embeddings: nn.Module, linear: Linear, kept: Sequence[int]) -> Stack:
     config = stack.config
     is_decoder = len(stack.block[0].layer) == 3
     scale = config.d_model**-0.5 if is_decoder and config.scale_decoder_outputs else 1.0
@@ -96,7 +101,7 @@ def _t5(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
     first = stack.block[0].layer[0].SelfAttention
     return Stack(
         lambda ids, positions: embeddings(ids),
-        [*map(layer, stack.block)],
+        [*map(layer, _chosen(stack.block, kept))],
         lambda hidden: stack.final_layer_norm(hidden) * scale,
         config.num_heads,
         norm_first=True,
@@ -108,8 +113,9 @@ def _t5(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
 FAMILIES = {"bart": _bart, "t5": _t5}
 
 
-def as_stack(stack: Any, embeddings: nn.Module, linear: Linear) -> Stack:
-    return FAMILIES[stack.config.model_type](stack, embeddings, linear)
+def as_stack(stack: Any, embeddings: nn.Module, linear: Linear, kept: Sequence[int] = ()) -> Stack:
+    """Of the layers in `kept`, or of all if it is empty."""
+    return FAMILIES[stack.config.model_type](stack, embeddings, linear, kept)
 
 
 def parts_of(backbone: Any, separate_output: bool) -> dict[str, nn.Module]:

@@ -20,6 +20,7 @@ class RewriterConfig(StyleTransferConfig):
         backbone_config: Of the encoder-decoder, a BART or a T5.
         backbone: Its Hub id, if it came from there.
         separate_output: Whether the backbone has output embeddings of their own.
+        kept_layers: The layers of the decoder that are used, if not all are.
         adapter_rank: The rank of the adapters that all styles share.
         own_adapters: Groups of styles that were taught later. Each has adapters of its own too.
         own_adapter_rank: Their rank.
@@ -48,6 +49,7 @@ class RewriterConfig(StyleTransferConfig):
     backbone_config: Any = None
     backbone: str | None = None
     separate_output: bool = False
+    kept_layers: list[int] = field(default_factory=list)
     adapter_rank: int = 32
     own_adapters: list[list[str]] = field(default_factory=list)
     own_adapter_rank: int = 16

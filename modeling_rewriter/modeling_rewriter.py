@@ -73,8 +73,7 @@ class RewriterForStyleTransfer(StyleTransferModel):
         for name, part in parts_of(backbone, config.separate_output).items():
             self.add_module(name, part)
         size, width = self.embeddings.weight.shape
-        depth = len(self.stacks(lambda name, layers: layers[0])[1].layers)
-        self.style_embeddings = nn.Embedding(len(config.styles), depth * width)
+        self.style_embeddings = nn.Embedding(len(config.styles), self.decoder_depth() * width)
         self.change_head = ChangeHead(width, len(config.styles))
         # By sorted name, since a saved config doesn't keep a dict's order.
         self.early_heads = nn.ModuleList(ChangeHead(width, 1) for _ in config.early_margins)
@@ -92,16 +91,36 @@ class RewriterForStyleTransfer(StyleTransferModel):
     def output_weight(self) -> Tensor:
         return getattr(self, "output_embeddings", self.embeddings).weight
 
-    def stacks(self, linear: Callable[[str, Sequence[Any]], Function]) -> tuple[Stack, Stack]:
+    def stacks(
+        self, linear: Callable[[str, Sequence[Any]], Function], kept: Sequence[int] | None = None
+    ) -> tuple[Stack, Stack]:
         """The encoder and the decoder. `linear` is given the layers that read one input, and the
-        name of their adapter, and returns the function to use for them."""
+        name of their adapter, and returns the function to use for them. `kept` stands in for the
+        config's `kept_layers`."""
         names = {module: name.replace(".", "-") for name, module in self.named_modules()}
 
         def named(*layers: nn.Module) -> Function:
             return linear(names[layers[0]], layers)
 
-        encoder, decoder = self.encoder, self.decoder
-        return as_stack(encoder, self.embeddings, named), as_stack(decoder, self.embeddings, named)
+        kept = self.config.kept_layers if kept is None else kept
+        encoder = as_stack(self.encoder, self.embeddings, named)
+        return encoder, as_stack(self.decoder, self.embeddings, named, kept)
+
+    def decoder_depth(self) -> int:
+        return len(self.stacks(lambda name, layers: layers[0])[1].layers)
+
+    @torch.no_grad()
+    def keep_decoder_layers(self, places: Sequence[int]) -> None:
+        """Of those in use. The others lose their adapters, and stay only as the backbone's."""
+        layers = self.config.kept_layers or range(self.decoder_depth())
+        styles = self.style_embeddings.weight.unflatten(1, (len(layers), -1))[:, places]
+        self.style_embeddings = nn.Embedding.from_pretrained(styles.flatten(1), freeze=False)
+        self.config.kept_layers = [layers[place] for place in places]
+        needed = set(self._adapter_set(1))
+        every: Any = [self.adapters, *self.own_adapters]
+        for adapters in every:
+            for name in set(adapters) - needed:
+                del adapters[name]
 
     def adapter_sets(self, group: int | None) -> list[Any]:
         return [self.adapters] if group is None else [self.adapters, self.own_adapters[group]]
@@ -173,18 +192,28 @@ class RewriterForStyleTransfer(StyleTransferModel):
     def _rewrite_loss(
         self, decoder: Stack, encoded: Tensor, present: Tensor, style_ids: Tensor, labels: Tensor
     ) -> Tensor:
-        """Cross-entropy over the common tokens and the batch's own, as in decoding."""
         if not len(labels):
             return encoded.sum().float()
-        source, written = Packing(present), Packing(labels != IGNORED)
+        source, styles = Packing(present), self.style_embeddings(style_ids)
+        hidden = self.decoded(decoder, source.pack(encoded), source, styles, labels)
+        weight, places = self.choices(labels)
+        return functional.cross_entropy(functional.linear(hidden, weight).float(), places)
+
+    def decoded(
+        self, decoder: Stack, encoded: Tensor, source: Packing, styles: Tensor, labels: Tensor
+    ) -> Tensor:
+        """The state before each label. It and `encoded` are packed."""
         start = self.config.backbone_config.decoder_start_token_id
         previous = functional.pad(labels[:, :-1], (1, 0), value=start)
-        memory = decoder.remember(source.pack(encoded), source)
-        hidden = decoder.decode(previous, written, self.style_embeddings(style_ids), [memory])
-        common = self.common_tokens.nonzero()[:, 0]
-        choices, places = torch.cat([written.pack(labels), common]).unique(return_inverse=True)
-        logits = functional.linear(hidden, self.output_weight[choices])
-        return functional.cross_entropy(logits.float(), places[: len(hidden)])
+        memory = decoder.remember(encoded, source)
+        return decoder.decode(previous, Packing(labels != IGNORED), styles, [memory])
+
+    def choices(self, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The output weights of the common tokens and the batch's own, as in decoding, and each
+        label's place among them."""
+        own, common = labels[labels != IGNORED], self.common_tokens.nonzero()[:, 0]
+        tokens, places = torch.cat([own, common]).unique(return_inverse=True)
+        return self.output_weight[tokens], places[: len(own)]
 
     def reader(self) -> Reader:
         return self.derived("reader", lambda: Reader(self.tokenizer))

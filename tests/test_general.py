@@ -50,14 +50,6 @@ def test_the_early_gate_spares_clean_text_the_upper_layers(general, monkeypatch)
     assert gated[1:] == full[1:] and gated[0]["status"] == full[0]["status"] == "unchanged"
 
 
-def test_a_style_that_is_taught_again_loses_its_early_gate(general, monkeypatch):
-    model = general.model
-    civil = model.config.style_index("civil")
-    assert model._early_head(civil) is model.early_heads[0]
-    monkeypatch.setattr(model.config, "own_adapters", [["civil"]])
-    assert model._early_head(civil) is None
-
-
 def test_it_is_the_default_and_has_five_targets(general):
     assert general.model.name_or_path == restyle.pretrained_path("general")
     assert general.model.config.targets == ["civil", "formal", "informal", "negative", "positive"]

@@ -15,7 +15,7 @@ from .arguments import TrainArguments, shareable
 from .corpus import Corpus
 from .reading import TrainingData
 from .recipes.recipe_base import Recipe
-from .recipes.registry import RECIPES, WITHOUT_PAIRS, recipe_for
+from .recipes.registry import BY_SETTING, RECIPES, WITHOUT_PAIRS, recipe_for
 
 
 def choose_recipe(data: TrainingData, args: TrainArguments) -> tuple[Recipe, Any]:
@@ -29,6 +29,8 @@ def choose_recipe(data: TrainingData, args: TrainArguments) -> tuple[Recipe, Any
     if args.arch and RECIPES[args.arch] is not kind:
         raise InputError(f"The model in --from isn't of the kind {args.arch}. Leave out --arch.")
     kind = kind if data.pairs else WITHOUT_PAIRS.get(kind, kind)
+    for name in args.settings:
+        kind = BY_SETTING.get((kind, name), kind)
     return kind(args), start
 
 

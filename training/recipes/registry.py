@@ -4,6 +4,7 @@ from ...core.modeling_base import StyleTransferModel
 from .backinfer import BackInferRecipe
 from .recipe_base import Recipe
 from .rewriter import RewriterRecipe
+from .rewriter_shallow import ShallowRecipe
 from .rewriter_unpaired import UnpairedRecipe
 from .rlm import RLMRecipe
 
@@ -14,6 +15,10 @@ RECIPES: dict[str, type[Recipe]] = {
 }
 # The recipe that stands in for one that needs pairs, when the data has none.
 WITHOUT_PAIRS: dict[type[Recipe], type[Recipe]] = {RewriterRecipe: UnpairedRecipe}
+# The recipe that stands in for another when --set names this setting.
+BY_SETTING: dict[tuple[type[Recipe], str], type[Recipe]] = {
+    (RewriterRecipe, "decoder_layers"): ShallowRecipe
+}
 
 
 def recipe_for(model: StyleTransferModel) -> type[Recipe]:

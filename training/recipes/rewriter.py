@@ -4,7 +4,7 @@ import itertools
 import random
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -51,6 +51,7 @@ class RewriterRecipe(Recipe):
             "own_adapters",
             "early_margins",
             "early_layers",
+            "kept_layers",
             "judges",
             "known_edits",
             "corrections",
@@ -105,31 +106,44 @@ class RewriterRecipe(Recipe):
 
     def stages(self, model: RewriterForStyleTransfer, corpus: Corpus) -> Iterator[Stage]:
         settings, rng = self.settings, random.Random(self.args.seed)
-        pairs = _pairs(corpus.train, model.config.targets)
+        pairs = sentence_pairs(corpus.train, model.config.targets)
         if not pairs:
             raise InputError("No pair leads to one of --target-styles. Name others.")
         adapters = self._prepare(model, pairs)
         train = self.examples(model, corpus.train, rng)
-        held_out = _pairs(corpus.dev, model.config.targets)
+        held_out = sentence_pairs(corpus.dev, model.config.targets)
         dev = ExampleMaker(model, settings)(held_out, rng)
         _add_common_tokens(model, train, settings)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
-        is_large = model.num_parameters() > LARGE_MODEL and "batch_size" not in self.given
 
         def finish() -> None:
             taught = sorted({pair.target_style for pair in pairs})
             add_early_gates(model, taught, (example.ids for example in train), self.args.seed)
             self.calibrate(model, held_out)
 
-        stage = Stage(
+        examples, weights = (train, rng.sample(dev, len(dev))), (list(adapters.parameters()), heads)
+        return iter([self.stage(model, AdapterTrainer(model, adapters), examples, weights, finish)])
+
+    def stage(
+        self,
+        model: RewriterForStyleTransfer,
+        module: AdapterTrainer,
+        examples: tuple[list[RewriterExample], list[RewriterExample]],
+        weights: tuple[list[Any], list[Any]],
+        finish: Callable[[], None],
+    ) -> Stage:
+        """`examples` are of train and dev, and `weights` of the adapters and the heads."""
+        settings, (train, dev), (adapters, heads) = self.settings, examples, weights
+        is_large = model.num_parameters() > LARGE_MODEL and "batch_size" not in self.given
+        return Stage(
             name="rewriter",
-            module=AdapterTrainer(model, adapters),
+            module=module,
             train=train,
-            dev=rng.sample(dev, len(dev)) or train,
+            dev=dev or train,
             length=lambda example: len(example.ids),
             collate=lambda batch, rng: collate(batch, len(model.config.styles)),
             parameter_groups=[
-                {"params": list(adapters.parameters()), "lr": settings.learning_rate},
+                {"params": adapters, "lr": settings.learning_rate},
                 # Decay would reach the rows of the styles that aren't being taught.
                 {"params": heads, "lr": settings.head_learning_rate, "weight_decay": 0.0},
             ],
@@ -141,13 +155,12 @@ class RewriterRecipe(Recipe):
             dev_scores=dict,  # none but the loss; with this, each best model so far is saved
             finish=finish,
         )
-        return iter([stage])
 
     def examples(
         self, model: RewriterForStyleTransfer, split: Split, rng: random.Random
     ) -> list[RewriterExample]:
         targets = model.config.targets
-        pairs = _pairs(split, targets)
+        pairs = sentence_pairs(split, targets)
         for style in dict.fromkeys(pair.target_style for pair in pairs):
             same = [pair.text == pair.rewrite for pair in pairs if pair.target_style == style]
             # Without text to leave alone, the check would learn to fire on everything.
@@ -178,7 +191,7 @@ class RewriterRecipe(Recipe):
         def pairs(rows: Sequence[Labelled | Pair]) -> list[Pair]:
             """A text with a style and no rewrite is one to leave alone."""
             given = [r if isinstance(r, Pair) else Pair(r.text, None, *r) for r in rows]
-            return _pairs(Split([], given, []), model.config.styles)
+            return sentence_pairs(Split([], given, []), model.config.styles)
 
         everything = pairs(rows)
         adapters = self._prepare(model, everything)
@@ -239,8 +252,12 @@ class RewriterRecipe(Recipe):
 def _drop_readers(model: RewriterForStyleTransfer, styles: Sequence[str]) -> None:
     """Early gates and corrections read states that training is about to change."""
     model.set_early_gates({s: gate for s, gate in model.early_gates().items() if s not in styles})
+    drop_corrections(model.config, styles)
+
+
+def drop_corrections(config: RewriterConfig, styles: Sequence[str]) -> None:
     for style in styles:
-        if model.config.corrections.pop(style, None):
+        if config.corrections.pop(style, None):
             warnings.warn(
                 f"Training {style!r} again drops its corrections. Teach them to the new model with "
                 "--corrections.",
@@ -257,7 +274,7 @@ def _check_size(pairs: Sequence[Pair]) -> None:
         )
 
 
-def _pairs(split: Split, targets: Sequence[str]) -> list[Pair]:
+def sentence_pairs(split: Split, targets: Sequence[str]) -> list[Pair]:
     pairs = [part for pair in directed(split.pairs, targets) for part in by_sentence(pair)]
     taught = sorted({pair.target_style for pair in pairs})
     return pairs + [Pair(text, None, text, style) for text in split.plain for style in taught]

@@ -25,11 +25,20 @@ class _Int8Product(torch.autograd.Function):
         return ctx.transposed(gradient.float()).to(gradient.dtype), None, None
 
 
-def _frozen(linear: nn.Linear, dtype: torch.dtype, int8: bool) -> Function:
+def _working_dtype(model: RewriterForStyleTransfer) -> torch.dtype:
+    device = model.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else model.dtype
+
+
+def in_fewest_bits(
+    model: RewriterForStyleTransfer, linear: nn.Linear, passes_gradients: bool = True
+) -> Function:
     # Rounded as in decoding, so that the adapters learn to make up for it.
-    layer = with_int8_layers(linear, keep_weights=False) if int8 else linear
+    layer = with_int8_layers(linear, keep_weights=False) if model.config.int8 else linear
     if not isinstance(layer, Int8Linear):
-        return linear.to(dtype)
+        return linear.to(_working_dtype(model))
+    if not passes_gradients:
+        return lambda inputs: layer(inputs.float()).to(inputs.dtype)
     transposed = Int8Linear(frozen_linear(linear.weight.T.contiguous()), keep_weights=False)
     return lambda inputs: _Int8Product.apply(inputs, layer, transposed)
 
@@ -43,14 +52,15 @@ class AdapterTrainer(nn.Module):
         self._stacks: tuple[Stack, Stack] | None = None
 
     def forward(self, **batch: Tensor) -> Any:
+        return self.model(**batch, stacks=self.stacks())
+
+    def stacks(self) -> tuple[Stack, Stack]:
         self._stacks = self._stacks or self.model.stacks(self._linear)
-        return self.model(**batch, stacks=self._stacks)
+        return self._stacks
 
     def _linear(self, name: str, layers: Sequence[Any]) -> Function:
-        model, device = self.model, self.model.device.type
-        is_mixed = torch.is_autocast_enabled(device)
-        dtype = torch.get_autocast_dtype(device) if is_mixed else model.dtype
+        model, dtype = self.model, _working_dtype(self.model)
         shared: Any = [] if self.adapters is model.adapters else [model.adapters[name]]
-        frozen = _frozen(merged(layers, shared), dtype, model.config.int8)
+        frozen = in_fewest_bits(model, merged(layers, shared))
         layer = adapted(frozen, [self.adapters[name]])
         return lambda inputs: layer(inputs.to(dtype))
