@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,15 @@ def dev_rows(data: Path) -> list[dict[str, Any]]:
             (pair[0], "negative", "positive"),
             (pair[1], "positive", "negative"),
         ]
+    ]
+
+
+def real_messages(folder: Path, count: int) -> list[dict[str, Any]]:
+    """A sample of a test set. Harmless messages name no target, and go towards `civil`."""
+    rows = [json.loads(line) for line in read_lines(folder / "test.jsonl")]
+    return [
+        {"text": row["text"], "target_style": row.get("target_style", "civil")}
+        for row in random.Random(0).sample(rows, count)
     ]
 
 

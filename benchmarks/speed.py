@@ -21,11 +21,11 @@ from typing import Any
 
 import ctranslate2
 import torch
+from saved_outputs import real_messages
 from tables import print_table
 from transformers import AutoTokenizer
 
 import restyle
-from restyle.corpora.text_files import read_lines
 from restyle.text.sentences import read_sentences
 
 PEER, PEER_BATCH = "google/flan-t5-base", 32
@@ -44,14 +44,6 @@ for part in (rows[: len(rows) // 10], rows):
 
 Rows = list[dict[str, Any]]
 System = Callable[[Rows], Any]
-
-
-def messages(folder: Path, count: int) -> Rows:
-    rows = [json.loads(line) for line in read_lines(folder / "test.jsonl")]
-    return [
-        {"text": row["text"], "target_style": row.get("target_style", "civil")}
-        for row in random.Random(0).sample(rows, count)
-    ]
 
 
 def sentences(rows: Rows) -> list[tuple[str, str]]:
@@ -122,8 +114,10 @@ def main() -> None:
     args = parser.parse_args()
     print(f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}")
     half, rude = args.rows // 2, round(RUDE_SHARE * args.rows)
-    mixed = messages(args.data / "formal", half) + messages(args.data / "reviews", half)
-    clean = messages(args.data / "harmless", args.rows - rude) + messages(args.data / "civil", rude)
+    mixed = real_messages(args.data / "formal", half) + real_messages(args.data / "reviews", half)
+    clean = real_messages(args.data / "harmless", args.rows - rude) + real_messages(
+        args.data / "civil", rude
+    )
     random.Random(0).shuffle(mixed)
     pipes = {name: restyle.pipeline(name) for name in args.models}
     limits = {"one bare encoder pass": encoder_pass(pipes[args.models[0]]), PEER: peer()}
