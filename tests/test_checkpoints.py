@@ -159,7 +159,9 @@ def test_dtype_and_device(tiny_model_dir, compact, dtype):
             assert result["status"] == "rewritten"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-compact", "format-1-backinfer"])
+@pytest.mark.parametrize(
+    "name", ["format-1", "format-1-compact", "format-1-backinfer", "format-2-backinfer"]
+)
 def test_every_format_version_still_opens(name, monkeypatch):
     monkeypatch.chdir(RELEASED)  # where the compact one finds its backbone
     model = AutoModel.from_pretrained(name)
