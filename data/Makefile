@@ -19,8 +19,8 @@ AGAIN := --set $(SETTINGS) shared_adapters=true evaluations=1
 general general-large: %: $(RUNS)/%.done
 	$(BIN)/python bundle.py $(RUNS)/$* $(LOGS_$*:%=$(RUNS)/%) --name $*
 
-LOGS_general := round-1 round-2 round-3 round-4 round-5
-LOGS_general-large := large
+LOGS_general := round-1 round-2 round-3 round-4 round-5 round-6 round-7
+LOGS_general-large := large large-4 large-6 large-7
 
 $(RUNS)/round-%.jsonl:
 	mkdir -p $(RUNS)
@@ -37,6 +37,8 @@ ROUND_2 := --seed 2 $(AGAIN) learning_rate=0.0004
 ROUND_3 := --seed 3 $(AGAIN) learning_rate=0.0004
 ROUND_4 := --seed 4 $(AGAIN) learning_rate=0.0003
 ROUND_5 := --seed 5 $(AGAIN) learning_rate=1e-9 min_steps=100
+ROUND_6 := --seed 6 $(AGAIN) learning_rate=0.0004
+ROUND_7 := --seed 7 $(AGAIN) learning_rate=0
 
 .SECONDEXPANSION:
 $(LOGS_general:%=$(RUNS)/%.done): $(RUNS)/round-%.done: \
@@ -44,9 +46,8 @@ $(LOGS_general:%=$(RUNS)/%.done): $(RUNS)/round-%.done: \
 	$(TRAIN) --from $(<:.done=) --pairs $(@:.done=.jsonl) --output $(@:.done=) $(ROUND_$*)
 	touch $@
 
-$(RUNS)/general.done: $(RUNS)/round-5.done
-	$(BIN)/python general_gate.py $(<:.done=) $(RUNS)/round-4.jsonl $(RUNS)/gated
-	$(BIN)/python general_judge.py $(DATA) $(RUNS)/gated $(@:.done=) --prior
+$(RUNS)/general.done: $(RUNS)/round-7.done
+	$(BIN)/python general_judge.py $(DATA) $(<:.done=) $(@:.done=) --prior
 	touch $@
 
 $(RUNS)/large.done:
@@ -57,6 +58,16 @@ $(RUNS)/large.done:
 		--set $(SETTINGS) batch_size=24 evaluations=2 learning_rate=0.0005 spare_words=3000
 	touch $@
 
-$(RUNS)/general-large.done: $(RUNS)/large.done
+# It goes on with three of `general`'s rounds.
+BEFORE_4 := large
+BEFORE_6 := large-4
+BEFORE_7 := large-6
+
+$(addprefix $(RUNS)/large-,4.done 6.done 7.done): $(RUNS)/large-%.done: \
+		$(RUNS)/$$(BEFORE_$$*).done $(RUNS)/round-%.jsonl
+	$(TRAIN) --from $(<:.done=) --pairs $(word 2,$^) --output $(@:.done=) $(ROUND_$*) batch_size=24
+	touch $@
+
+$(RUNS)/general-large.done: $(RUNS)/large-7.done
 	$(BIN)/python general_judge.py $(DATA) $(<:.done=) $(@:.done=)
 	touch $@

@@ -14,7 +14,7 @@ from rows import Row, check_only, lines, overlap, pair, rows, unchanged, words
 LEAST_OVERLAP = {"formal": 0.5, "informal": 0.5, "civil": 0.55}
 MOST_NEW_WORDS = {"formal": 8, "informal": 6, "civil": 3}
 MOST_WORDS = 40
-FLIPS_BY_PEOPLE, HARMLESS_SENTENCES = 500, 1200
+FLIPS_BY_PEOPLE, HARMLESS_SENTENCES, MORE_HARMLESS = 500, 1200, 2500
 OPPOSITE = {"positive": "negative", "negative": "positive"}
 
 
@@ -86,6 +86,19 @@ def everything(folder: Path, rng: random.Random) -> Iterator[Row]:
             row["text"]: row for row in flips_by_people(folder / f"reviews/people.{name}.jsonl")
         }
         yield from rng.sample(list(flips.values()), min(len(flips), FLIPS_BY_PEOPLE))
+    yield from _harmless(folder, HARMLESS_SENTENCES, rng)
+
+
+def to_notice(folder: Path, stored: list[Path], rng: random.Random) -> Iterator[Row]:
+    found = [row for row in rows(folder / "civil/pairs.jsonl") if row["source"] != "written"]
+    found += [row for path in stored for row in rewritten(folder, path)]
+    for row in found:
+        if row["target_style"] == "civil" and row["text"] != row["references"][0]:
+            yield from taught(row["text"], row["references"][0], "civil")
+    yield from _harmless(folder, MORE_HARMLESS, rng)
+
+
+def _harmless(folder: Path, count: int, rng: random.Random) -> Iterator[Row]:
     harmless = [s for row in rows(folder / "harmless/train.jsonl") for s in sentences(row["text"])]
-    for text in rng.sample([s for s in harmless if len(words(s)) <= 25], HARMLESS_SENTENCES):
+    for text in rng.sample([s for s in harmless if len(words(s)) <= 25], count):
         yield from unchanged(text, "civil")

@@ -7,16 +7,17 @@ import torch
 from .batches_rewriter import Batch, EncodedSentence, Hypothesis, Surprise
 from .stacks_rewriter import Packing
 
-# A beam that is this much less likely than a finished one isn't worth finishing.
-HOPELESS = 5.0
-# Nor is one that is this far behind the leader.
-OUTRUN = 7.0
+# A beam may be this much further behind the leader than a finished one may be behind the best.
+CATCHING_UP = 2.0
 
 
 def beam_search(
-    batch: Batch, sources: Sequence[EncodedSentence], width: int
+    batch: Batch, sources: Sequence[EncodedSentence], width: int, reach: float
 ) -> list[list[Hypothesis]]:
-    """Each source's finished hypotheses, best first."""
+    """Each source's finished hypotheses, best first.
+
+    One whose log-probability is more than `reach` below a finished one's is given up.
+    """
     device, output, past = batch.styles.device, batch.output, batch.past
     limits = torch.tensor([source.limit for source in sources], device=device)
     finished: list[list[Hypothesis]] = [[] for _ in sources]
@@ -48,9 +49,9 @@ def beam_search(
                 Surprise(*surprises[row, beam].tolist()),
             )
             finished[int(active[row])].append(Hypothesis(ids, float(scores[row, beam]), own))
-        floors = floors.maximum(scores.masked_fill(~ends, -torch.inf).amax(1) - HOPELESS)
+        floors = floors.maximum(scores.masked_fill(~ends, -torch.inf).amax(1) - reach)
         over = ends | (scores <= floors[:, None]) | (limits[:, None] <= written.shape[1])
-        over |= scores < scores[:, :1] - OUTRUN
+        over |= scores < scores[:, :1] - reach - CATCHING_UP
         scores = scores.masked_fill(over, -torch.inf)
         moved = (rows != places) & ~over
         past.copy(rows[moved], places[moved])

@@ -73,18 +73,19 @@ def judge(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> list[
 
 
 def _judgement(target: Target, found: Comparison) -> Judgement:
-    own = chances(target.config.judge_weights(target.index), evidence(target, found))
+    seen = evidence(target, found)
+    own = chances(target.config.judge_weights(target.index), seen)
     score, objected = sigmoid(-found.log_odds), objection(target, found)
     is_harm_likelier = 1 - own.harmless > own.harmless - own.usable
     doubt: Reason = objected or ("meaning" if is_harm_likelier else "style")
     # Half of any other kind of rewrite, such as a turned opinion, is harm.
-    harmless = _harmless_edits(target, found, own, objected) if target.is_surface else []
+    harmless = _harmless_edits(target, found, seen, own, objected) if target.is_surface else []
     confidence = max(0.0 if objected else own.usable, target.network.approval(found.old, found.new))
     return Judgement(confidence, doubt, score, harmless)
 
 
 def _harmless_edits(
-    target: Target, found: Comparison, own: Chances, objected: Reason | None
+    target: Target, found: Comparison, seen: Evidence, own: Chances, objected: Reason | None
 ) -> list[Edit]:
     """All of them, if the rewrite is only incomplete. Otherwise those that need no other edit."""
     view, least = found.view, target.config.harmless_by_target.get(target.name)
@@ -94,11 +95,16 @@ def _harmless_edits(
     if objected or own.harmless < least:
         doubtful = [
             edit
-            for edit, chance in zip(found.edits, own.edits, strict=True)
-            if chance < math.sqrt(least) or not _stands_alone(target, edit)
+            for edit, features, chance in zip(found.edits, seen.edits, own.edits, strict=True)
+            if chance < math.sqrt(least) or _is_guess(features) or not _stands_alone(target, edit)
         ]
         runs = [run for run in runs if not any(_is_near(view.text, run, e) for e in doubtful)]
     return view.restore(runs, match_case=False) or []
+
+
+def _is_guess(edit: Features) -> bool:
+    """The decoder thought something else likelier. The feature is log(1 + nats)."""
+    return edit["surprise"] > math.log1p(math.log(2))
 
 
 def _stands_alone(target: Target, edit: Edit) -> bool:

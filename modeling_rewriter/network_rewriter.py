@@ -97,7 +97,7 @@ class Network:
         return [readings.get(text, early[text]) for text in texts]
 
     def write(
-        self, sources: Sequence[EncodedSentence], width: int, batch_size: int
+        self, sources: Sequence[EncodedSentence], width: int, batch_size: int, reach: float = 5.0
     ) -> list[list[Hypothesis]]:
         results: dict[int, list[Hypothesis]] = {}
         order = sorted(range(len(sources)), key=lambda index: len(sources[index].ids))
@@ -105,7 +105,9 @@ class Network:
         for indices in _even_batches(order, sizes, MOST_BEAM_TOKENS, batch_size):
             own = [sources[index] for index in indices]
             batch = Batch(self.decoder, self.output, own, self.styles[[s.target for s in own]])
-            found = greedy_search(batch, own) if width == 1 else beam_search(batch, own, width)
+            found = (
+                greedy_search(batch, own) if width == 1 else beam_search(batch, own, width, reach)
+            )
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(sources))]
 

@@ -26,6 +26,9 @@ KEEPING, CHANGING = 0.7, 2.0
 HALF_DONE = 0.8
 # Beams are given up below this log-probability, where the judge trusts next to nothing.
 UNLIKELY = -8.0
+# Nor does it often prefer a beam that is NEAR nats behind the best. A caller who asks for more
+# candidates gets those up to FAR.
+NEAR, FAR = 2.0, 5.0
 
 _CLOSING_MARKS = ".!?… "
 _STAND_INS = re.compile(rf"\b{STAND_IN}\b").findall
@@ -59,12 +62,14 @@ def propose(
         Effort.AGAIN: SECOND_PASS_BEAMS,
         Effort.ALTERNATIVES: max(beams(options), 2 * options.num_rewrites),
     }[effort]
+    is_asked_for = effort is Effort.ALTERNATIVES or options.num_candidates
+    reach = FAR if is_asked_for else NEAR
     written: dict[int, list[Hypothesis]] = {}
     for network in {start.search.network for start in starts}:
         own = {
             i: s.source for i, s in enumerate(starts) if s.source and s.search.network is network
         }
-        found = network.write(list(own.values()), width, options.batch_size)
+        found = network.write(list(own.values()), width, options.batch_size, reach)
         written.update(zip(own, found, strict=True))
     return [
         search.candidates(view, reading, written.get(i, [])[:width], effort)

@@ -109,3 +109,14 @@ def test_an_allowed_phrase_does_not_count_against_its_sentence(general):
 def test_no_clause_ends_in_a_contracted_verb(general, text):
     output = general(text, target_style="informal", min_confidence=0)["generated_text"]
     assert not output.endswith(("'s.", "'re.", "'ll."))
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("You're in the queue like everyone else.", "like everyone"),
+        ("I know that sucks.", "know that"),
+    ],
+)
+def test_a_failed_sentence_gets_no_edit_that_was_a_guess(general, text, kept):
+    assert kept in general(text, target_style="formal")["generated_text"]

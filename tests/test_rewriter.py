@@ -58,7 +58,9 @@ def assert_drafts_change_no_choice(model):
             for r in readings
         ]
         styles = network.styles[[target] * len(sources)]
-        stepwise = beam_search(Batch(network.decoder, network.output, sources, styles), sources, 1)
+        stepwise = beam_search(
+            Batch(network.decoder, network.output, sources, styles), sources, 1, 0
+        )
         drafted = network.write(sources, 1, 64)
         assert any(stepwise) and list(map(len, drafted)) == list(map(len, stepwise))
         for (one,), (other,) in zip(filter(None, drafted), filter(None, stepwise), strict=True):

@@ -31,6 +31,13 @@ def deep(tmp_path_factory, pairs_file):
     return folder / "model"
 
 
+def positive_pairs(folder):
+    rows = [{"text": old, "references": [new]} for old, new in toy_pairs.pairs()]
+    file = folder / "pairs.jsonl"
+    file.write_text("\n".join(json.dumps(row | {"target_style": "positive"}) for row in rows))
+    return file
+
+
 def test_each_taught_style_gets_an_early_gate_that_changes_no_rewrite(deep, monkeypatch):
     pipe, texts = restyle.pipeline(deep), [PLAIN, *(text for text, _ in toy_pairs.pairs()[::9])]
     assert sorted(pipe.model.config.early_margins) == ["negative", "positive"]
@@ -45,9 +52,7 @@ def test_each_taught_style_gets_an_early_gate_that_changes_no_rewrite(deep, monk
 
 
 def test_a_style_that_is_taught_again_gets_a_new_gate_and_the_others_keep_theirs(deep, tmp_path):
-    rows = [{"text": old, "references": [new]} for old, new in toy_pairs.pairs()]
-    pairs = tmp_path / "pairs.jsonl"
-    pairs.write_text("\n".join(json.dumps(row | {"target_style": "positive"}) for row in rows))
+    pairs = positive_pairs(tmp_path)
     options = {"pairs": pairs, "start_from": deep, "settings": toy_pairs.FAST, "max_steps": 20}
     new = restyle.train(None, tmp_path / "model", **options).early_gates()
     old = restyle.pipeline(deep).model.early_gates()
@@ -91,3 +96,12 @@ def test_only_a_trained_model_is_shortened(deep, pairs_file, tmp_path):
     options = {"backbone": deep.parent / "backbone", "settings": {"decoder_layers": 1}}
     with pytest.raises(ValueError, match="shortens a trained model"):
         restyle.train(None, tmp_path / "m", pairs=pairs_file, **options)
+
+
+def test_with_no_learning_rate_only_the_check_learns(deep, tmp_path):
+    settings = {"shared_adapters": True, "learning_rate": 0}
+    options = {"pairs": positive_pairs(tmp_path), "start_from": deep, "settings": settings}
+    new = restyle.train(None, tmp_path / "model", max_steps=3, **options).state_dict()
+    old = restyle.pipeline(deep).model.state_dict()
+    changed = {name.rsplit(".", 2)[0] for name in old if not torch.equal(old[name], new[name])}
+    assert changed == {"change_head", "early_heads.1"}

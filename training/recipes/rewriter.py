@@ -115,13 +115,17 @@ class RewriterRecipe(Recipe):
         dev = ExampleMaker(model, settings)(held_out, rng)
         _add_common_tokens(model, train, settings)
         heads = [*model.change_head.parameters(), model.style_embeddings.weight]
+        weights = list(adapters.parameters()), heads
+        if not settings.learning_rate:
+            weights = [], list(model.change_head.parameters())
+            train, dev = ([one._replace(rewrite=()) for one in own] for own in (train, dev))
 
         def finish() -> None:
             taught = sorted({pair.target_style for pair in pairs})
             add_early_gates(model, taught, (example.ids for example in train), self.args.seed)
             self.calibrate(model, held_out)
 
-        examples, weights = (train, rng.sample(dev, len(dev))), (list(adapters.parameters()), heads)
+        examples = train, rng.sample(dev, len(dev))
         return iter([self.stage(model, AdapterTrainer(model, adapters), examples, weights, finish)])
 
     def stage(
@@ -232,7 +236,8 @@ class RewriterRecipe(Recipe):
         ):
             if name not in self.given:
                 setattr(config, name, sorted({*getattr(config, name), *found}))
-        for style in {pair.target_style for pair in pairs}:
+        taught = sorted({pair.target_style for pair in pairs})
+        for style in taught:
             self._note_words(config, style, [p for p in pairs if p.target_style == style])
         if self.settings.shared_adapters:
             if config.own_adapters:
@@ -240,9 +245,8 @@ class RewriterRecipe(Recipe):
                     f"{config.own_adapters[0][0]!r} was taught on top of the shared adapters, so "
                     "those have to stay as they are. Leave out shared_adapters."
                 )
-            _drop_readers(model, config.styles)
+            _drop_readers(model, config.styles if self.settings.learning_rate else taught)
             return model.adapters
-        taught = sorted({pair.target_style for pair in pairs})
         adapters, group = model.adapters_to_train(taught), config.adapter_group
         groups = {group(config.style_index(style)) for style in taught}
         _drop_readers(model, [s for i, s in enumerate(config.styles) if group(i) in groups])

@@ -19,8 +19,8 @@ EPOCHS, LEARNING_RATE, TOKEN_WEIGHT = 6, 4e-3, 3.0
 PASSED_ON = 0.995
 # With fewer of them, that share can't be measured, and the style gets no gate.
 LEAST_FLAGGED = 50
-# Real text is less like the training sentences than the held-out ones are.
-LEAST_MARGIN = 2.0
+# The lowest layers miss more in new text than in held-out sentences, above all beside a negation.
+LEAST_MARGIN, ALLOWANCE = 3.0, 1.0
 
 
 class Checked(NamedTuple):
@@ -52,7 +52,7 @@ def add_early_gates(
             head = _distilled(train, target, rng)
             early = torch.cat([head(one.lower)[0][:, 0] for one in held])
             needed = float((threshold - early[flagged]).quantile(PASSED_ON))
-            gates[style] = head, round(max(needed, LEAST_MARGIN), 2)
+            gates[style] = head, round(max(needed + ALLOWANCE, LEAST_MARGIN), 2)
     model.set_early_gates(gates)
 
 
