@@ -38,7 +38,7 @@ ROUND_3 := --seed 3 $(AGAIN) learning_rate=0.0004
 ROUND_4 := --seed 4 $(AGAIN) learning_rate=0.0003
 ROUND_5 := --seed 5 $(AGAIN) learning_rate=1e-9 min_steps=100
 ROUND_6 := --seed 6 $(AGAIN) learning_rate=0.0004
-ROUND_7 := --seed 7 $(AGAIN) learning_rate=0
+ROUND_7 := --seed 7 $(AGAIN) learning_rate=0.0002
 
 .SECONDEXPANSION:
 $(LOGS_general:%=$(RUNS)/%.done): $(RUNS)/round-%.done: \
@@ -58,14 +58,17 @@ $(RUNS)/large.done:
 		--set $(SETTINGS) batch_size=24 evaluations=2 learning_rate=0.0005 spare_words=3000
 	touch $@
 
-# It goes on with three of `general`'s rounds.
+# It goes on with three of `general`'s rounds. In the last, only its check learns.
 BEFORE_4 := large
 BEFORE_6 := large-4
 BEFORE_7 := large-6
+LARGE_4 := $(ROUND_4)
+LARGE_6 := $(ROUND_6)
+LARGE_7 := --seed 7 $(AGAIN) learning_rate=0
 
 $(addprefix $(RUNS)/large-,4.done 6.done 7.done): $(RUNS)/large-%.done: \
 		$(RUNS)/$$(BEFORE_$$*).done $(RUNS)/round-%.jsonl
-	$(TRAIN) --from $(<:.done=) --pairs $(word 2,$^) --output $(@:.done=) $(ROUND_$*) batch_size=24
+	$(TRAIN) --from $(<:.done=) --pairs $(word 2,$^) --output $(@:.done=) $(LARGE_$*) batch_size=24
 	touch $@
 
 $(RUNS)/general-large.done: $(RUNS)/large-7.done

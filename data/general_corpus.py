@@ -33,9 +33,9 @@ DISGUISED_SHARE, SWORN_SHARE = 0.2, 0.05
 ONE_WAY_SHARE = 0.3
 TIDY_SHARES = {"formal": 0.3, "civil": 0.22, "positive": 0.06, "negative": 0.06}
 # Of the earlier pairs, the share that each round of training sees again.
-REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17, 5: 0.1, 6: 0.3, 7: 0.3}
-# These rounds leave the adapters alone, and sharpen the check of one style.
-CIVIL_ROUNDS = (5, 7)
+REVIEWED_SHARES = {1: 1.0, 2: 0.42, 3: 0.2, 4: 0.17, 5: 0.1, 6: 0.3, 7: 0.15}
+# This round leaves the adapters alone, and sharpens the check of one style.
+CIVIL_ROUND = 5
 # This one also has every real rude sentence, and many more harmless ones.
 NOTICING_ROUND = 7
 # This one also has every pair from people's reviews of phones and films.
@@ -235,7 +235,7 @@ def main() -> None:
         found += of_round(args.round, real)
     if args.round == NOTICING_ROUND:
         found += real_pairs.to_notice(real, sorted(ROUNDS.glob("*/rewrites.jsonl")), rng)
-    if args.round in CIVIL_ROUNDS:
+    if args.round == CIVIL_ROUND:
         found = [row for row in found if row["target_style"] == "civil"]
     barred = held_out(args.data)
     found = [

@@ -14,7 +14,7 @@ from rows import Row, check_only, lines, overlap, pair, rows, unchanged, words
 LEAST_OVERLAP = {"formal": 0.5, "informal": 0.5, "civil": 0.55}
 MOST_NEW_WORDS = {"formal": 8, "informal": 6, "civil": 3}
 MOST_WORDS = 40
-FLIPS_BY_PEOPLE, HARMLESS_SENTENCES, MORE_HARMLESS = 500, 1200, 2500
+FLIPS_BY_PEOPLE, HARMLESS_SENTENCES, MORE_HARMLESS = 500, 1200, 1500
 OPPOSITE = {"positive": "negative", "negative": "positive"}
 
 

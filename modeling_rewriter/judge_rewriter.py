@@ -32,6 +32,11 @@ _VERDICT = regex.compile(
 )
 # A word twice in a row, or a sentence that is left open.
 _SLIPS = regex.compile(r"(?i)\b(\p{L}{4,})(?:,| and|, and) \1\b|[,;]$").findall
+_PERSONS = {
+    word: number
+    for number, words in enumerate(["i me my we us our", "you your", "he him his", "she her"])
+    for word in words.split()
+}
 
 
 class Chances(NamedTuple):
@@ -56,6 +61,8 @@ def objection(target: Target, found: Comparison) -> Reason | None:
     sentence = found.view.sentence
     if len(_SLIPS(found.rewrite)) > len(_SLIPS(found.view.text)):
         return "meaning"
+    if any(_swaps_person(target, edit) for edit in found.edits):
+        return "meaning"
     if target.is_polar:
         # A rating or an emoji agreed with the old opinion, so it contradicts the new one.
         is_rated = not target.raw and _VERDICT.search(sentence.text + sentence.trailer)
@@ -66,6 +73,13 @@ def objection(target: Target, found: Comparison) -> Reason | None:
     # The rewrite would itself be found to need a change.
     is_flagged = found.log_odds > max(target.config.gate_log_odds(target.index), 0)
     return "style" if is_flagged and not target.is_surface else None
+
+
+def _swaps_person(target: Target, edit: Edit) -> bool:
+    """As "you" for "I" does. A style may be taught to."""
+    old, new = ([_PERSONS.get(word) for word in words] for words in edited_words(edit))
+    is_swap = len(old) == len(new) == 1 and None not in old + new and old != new
+    return is_swap and bool(target.known.hashes) and target.known.made(edit) < 2
 
 
 def judge(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> list[Judgement]:

@@ -15,6 +15,8 @@ from ..text.words import CLITIC, composed
 STAND_IN = "X"
 """Read in place of what has to be copied exactly, such as an address or an unknown script."""
 MOST_TOKENS_IN_A_WORD = 12
+# So few capitals are an acronym, unless the tokenizer knows them as a word.
+ACRONYM_LETTERS = 4
 
 _PIECE = regex.compile(r"\s+|[\w\p{Cf}]+|\X")
 _TOKENISED_GAP = regex.compile(rf" (?=[.,;:!?%)]+(?:\s|$)|{CLITIC}\b)")
@@ -138,7 +140,8 @@ class Reader:
                 fixed.update(range(len(characters), len(characters) + len(piece)))
             elif not as_typed and piece.isalpha() and piece[0].isupper() and piece != "I":
                 is_loud = title or (piece.isupper() and len(piece) > 2)
-                if shouted or (is_loud and 0 < len(self.pieces(piece.lower())) <= 2 - title):
+                most_tokens = 1 if title or len(piece) <= ACRONYM_LETTERS else 2
+                if shouted or (is_loud and 0 < len(self.pieces(piece.lower())) <= most_tokens):
                     piece = piece.lower() if characters else piece.capitalize()
             characters += piece
             origins += [(start, end)] * len(piece)

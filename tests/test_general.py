@@ -120,3 +120,15 @@ def test_no_clause_ends_in_a_contracted_verb(general, text):
 )
 def test_a_failed_sentence_gets_no_edit_that_was_a_guess(general, text, kept):
     assert kept in general(text, target_style="formal")["generated_text"]
+
+
+def test_one_person_does_not_take_the_place_of_another(general):
+    result = general("You will regret this when I find you.", target_style="civil")
+    assert result["status"] == "failed" and not result["edits"]
+
+
+def test_an_unknown_acronym_is_no_insult(general):
+    texts = ["A model that PEFT has wrapped needs merging first.", "The ZPLX reads every row."]
+    assert [result["status"] for result in general(texts, target_style="civil")] == [
+        "unchanged"
+    ] * 2
