@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import torch
 from saved_outputs import real_messages
@@ -23,6 +24,16 @@ import json, sys, restyle, restyle.core.int8
 restyle.core.int8.int8_works = lambda: True
 json.dump(restyle.pipeline(sys.argv[1])(json.load(sys.stdin)), sys.stdout)
 """
+
+
+def applied(results: list[dict[str, Any]]) -> dict[tuple[int, int], list[Any]]:
+    """The edits of each edited sentence, by its message and its start."""
+    return {
+        (row, one["start"]): edits
+        for row, result in enumerate(results)
+        for one in result["findings"]
+        if (edits := [e for e in result["edits"] if one["start"] <= e["start"] <= one["end"]])
+    }
 
 
 def main() -> None:
@@ -45,10 +56,13 @@ def main() -> None:
         for env in ({}, dict(zip(VARIABLES, HELD_TO[capability], strict=True)))
     )
     print(f"{capability} against {HELD_TO[capability][1]}, on {len(rows)} messages")
-    print(f"Edited: {sum(bool(result['edits']) for result in own)}")
-    for key in ("generated_text", "status", "findings"):
+    for key in ("generated_text", "status"):
         differing = sum(first[key] != second[key] for first, second in zip(own, held, strict=True))
-        print(f"With another {key}: {differing}")
+        print(f"Messages with another {key}: {differing}")
+    first, second = applied(own), applied(held)
+    edited = first.keys() | second.keys()
+    differing = sum(first.get(place) != second.get(place) for place in edited)
+    print(f"Of {len(edited)} sentences that either run edits, {differing} differ.")
 
 
 if __name__ == "__main__":

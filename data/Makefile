@@ -47,7 +47,7 @@ $(LOGS_general:%=$(RUNS)/%.done): $(RUNS)/round-%.done: \
 	touch $@
 
 $(RUNS)/general.done: $(RUNS)/round-7.done
-	$(BIN)/python general_judge.py $(DATA) $(<:.done=) $(@:.done=) --prior
+	$(BIN)/python general_judge.py $(DATA) $(<:.done=) $(@:.done=)
 	touch $@
 
 $(RUNS)/large.done:

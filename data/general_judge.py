@@ -49,6 +49,10 @@ INFORMAL_GATE = 0.25
 # Of whole messages: the share that may be harmed, and of those rewritten, the least that is usable.
 MOST_HARMED = {"formal": 0.06, "informal": 0.055, "civil": 0.065, "reviews": 0.08}
 LEAST_USABLE = 0.75
+# Cross-validation sees only the labelled rewrites. The search also finds others that the judge
+# overrates, and most often where most rewrites pass. So these groups' thresholds have a floor, in
+# hundredths: of the confidence, and of the chance of doing no harm.
+FLOORS = {"informal": (80, 90), "reviews": (80, 90)}
 
 Judges = dict[str, dict[str, dict[str, float]]]
 
@@ -146,9 +150,9 @@ def _best_thresholds(
     messages: list[list[Scored]], group: str, is_surface: bool
 ) -> tuple[float, float]:
     """Those that give the most usable messages within the limits, and of equals, the lowest."""
-    steps = [step / 100 for step in range(50, 100)]
-    usable = {(steps[-1], steps[-1]): -1.0}
-    for pair in itertools.product(steps, steps if is_surface else [2.0]):
+    sure, harmless = ([n / 100 for n in range(low, 100)] for low in FLOORS.get(group, (50, 50)))
+    usable = {(sure[-1], harmless[-1]): -1.0}
+    for pair in itertools.product(sure, harmless if is_surface else [2.0]):
         found = outcomes(messages, *pair)
         if found["harmed"] <= MOST_HARMED[group] and found["usable if rewritten"] >= LEAST_USABLE:
             usable[pair] = found["usable"]

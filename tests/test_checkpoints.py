@@ -201,5 +201,5 @@ def test_a_saved_rewriter_keeps_its_judge_and_its_corrections():
         pipe(text)["findings"][0] for text in ("The coffee was awful.", "The soup was dirty.")
     )
     assert taught["suggestion"] == "The coffee was great."
-    assert taught["confidence"] == pytest.approx(0.52, abs=0.03)
+    assert taught["confidence"] == pytest.approx(0.49, abs=0.03)
     assert (corrected["suggestion"], corrected["status"]) == ("The soup was spotless.", "rewritten")

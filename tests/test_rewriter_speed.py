@@ -19,6 +19,7 @@ def few_sentences_are_enough():
         patch.setattr(rewriter_early_gates, "LEAST_FLAGGED", 5)
         patch.setattr(rewriter_early_gates, "EPOCHS", 30)
         patch.setattr(rewriter_early_gates, "LEARNING_RATE", 0.05)
+        patch.setattr(rewriter_early_gates, "LEAST_MARGIN", 1.0)
         yield
 
 
@@ -103,5 +104,7 @@ def test_with_no_learning_rate_only_the_check_learns(deep, tmp_path):
     options = {"pairs": positive_pairs(tmp_path), "start_from": deep, "settings": settings}
     new = restyle.train(None, tmp_path / "model", max_steps=3, **options).state_dict()
     old = restyle.pipeline(deep).model.state_dict()
-    changed = {name.rsplit(".", 2)[0] for name in old if not torch.equal(old[name], new[name])}
+    # The taught style's rows have moved to the front.
+    same = {n for n in old if torch.equal(*(s[n].flatten().sort().values for s in (old, new)))}
+    changed = {name.rsplit(".", 2)[0] for name in old.keys() - same}
     assert changed == {"change_head", "early_heads.1"}
