@@ -44,10 +44,8 @@ def beam_search(
         surprises = torch.cat([surprises[rows], torch.stack(figures, 2)[..., None]], 3)
         ends = (following == output.end) & (scores > floors[:, None])
         for row, beam in ends.nonzero().tolist():
-            ids, own = (
-                written[rows[row, beam], 1:].tolist(),
-                Surprise(*surprises[row, beam].tolist()),
-            )
+            ids = written[rows[row, beam], 1:].tolist()
+            own = Surprise(*surprises[row, beam].tolist())
             finished[int(active[row])].append(Hypothesis(ids, float(scores[row, beam]), own))
         floors = floors.maximum(scores.masked_fill(~ends, -torch.inf).amax(1) - reach)
         over = ends | (scores <= floors[:, None]) | (limits[:, None] <= written.shape[1])

@@ -53,10 +53,8 @@ class Comparison(NamedTuple):
     """That the rewrite still needs a change, with its protected phrases counted against it."""
     there: Surprise
     """Of the decoder, at each token of the rewrite."""
-
-    @property
-    def edits(self) -> list[Edit]:
-        return align(self.view.text, self.rewrite, case_apart=True)
+    edits: list[Edit]
+    """From the view's text to the rewrite, with changes of case apart."""
 
 
 def compare(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> list[Comparison]:
@@ -70,7 +68,8 @@ def compare(target: Target, candidates: Sequence[tuple[Case, Candidate]]) -> lis
     there = _surprises(target, old, new, [candidate.memo for _, candidate in candidates])
     odds = [reading.log_odds[target.index] for reading in readings[len(rewrites) :]]
     views = [view for view, _ in originals]
-    return list(map(Comparison, views, rewrites, old, new, odds, there))
+    edits = [align(v.text, r, case_apart=True) for v, r in zip(views, rewrites, strict=True)]
+    return list(map(Comparison, views, rewrites, old, new, odds, there, edits))
 
 
 def _surprises(

@@ -97,7 +97,7 @@ class Network:
         return [readings.get(text, early[text]) for text in texts]
 
     def write(
-        self, sources: Sequence[EncodedSentence], width: int, batch_size: int, reach: float = 5.0
+        self, sources: Sequence[EncodedSentence], width: int, batch_size: int, reach: float
     ) -> list[list[Hypothesis]]:
         results: dict[int, list[Hypothesis]] = {}
         order = sorted(range(len(sources)), key=lambda index: len(sources[index].ids))

@@ -14,6 +14,7 @@ from restyle.modeling_rewriter.backbones_rewriter import joined
 from restyle.modeling_rewriter.batches_rewriter import Batch, EncodedSentence
 from restyle.modeling_rewriter.beams_rewriter import beam_search
 from restyle.modeling_rewriter.evidence_rewriter import _repetitions
+from restyle.modeling_rewriter.search_rewriter import FAR
 from restyle.modeling_rewriter.stacks_rewriter import Packing
 
 POSITIVE = {"target_style": "positive"}
@@ -61,7 +62,7 @@ def assert_drafts_change_no_choice(model):
         stepwise = beam_search(
             Batch(network.decoder, network.output, sources, styles), sources, 1, 0
         )
-        drafted = network.write(sources, 1, 64)
+        drafted = network.write(sources, 1, 64, FAR)
         assert any(stepwise) and list(map(len, drafted)) == list(map(len, stepwise))
         for (one,), (other,) in zip(filter(None, drafted), filter(None, stepwise), strict=True):
             assert one.ids == other.ids
@@ -80,7 +81,7 @@ def test_the_search_gives_the_surprise_that_a_second_pass_would(rewriter, width)
         )
         for r in readings
     ]
-    for old, found in zip(readings, network.write(sources, width, 64), strict=True):
+    for old, found in zip(readings, network.write(sources, width, 64, FAR), strict=True):
         assert found
         new = [old._replace(ids=(*one.ids, network.output.end)) for one in found]
         forced = network.surprise([old] * len(new), new, target)

@@ -93,16 +93,16 @@ class ShallowRecipe(RewriterRecipe):
         groups = {config.adapter_group(config.style_index(style)) for style in styles}
         if len(groups) > 1:
             raise InputError("These styles were taught apart. Shorten a model for each of them.")
-        layers = config.kept_layers or range(model.decoder_depth())
-        if not 0 < wanted < len(layers):
+        depth = model.decoder_depth()
+        if not 0 < wanted < depth:
             raise InputError(
-                f"The decoder has {len(layers)} layers, so decoder_layers must be fewer, and not 0."
+                f"The decoder has {depth} layers, so decoder_layers must be fewer, and not 0."
             )
         self.teacher = Teacher(model, groups.pop())
         drop_corrections(config, config.styles)
         # The others would be written by a decoder that hasn't learnt them.
         config.target_styles = styles
-        model.keep_decoder_layers(torch.linspace(0, len(layers) - 1, wanted).round().int().tolist())
+        model.keep_decoder_layers(torch.linspace(0, depth - 1, wanted).round().int().tolist())
         return model
 
     def warnings(self, model: RewriterForStyleTransfer, corpus: Corpus) -> list[str]:
