@@ -1,6 +1,6 @@
 """Train the RLM with and without each mutual-information term, for equal steps from one start.
 
-    python benchmarks/ablation_training.py DATA OUTPUT
+    python benchmarks/ablation_training.py DATA OUTPUT [--arms NAME...]
 
 The start has a trained guide and fluency model, and an RLM that has not yet seen either term. A
 finished run is kept and an unfinished one resumed.
@@ -35,12 +35,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--arms", nargs="*", choices=ARMS, default=ARMS, help="none: only the start")
     args = parser.parse_args()
     start = train(args.data, args.output / "start", settings={"epochs": 0})
     # One evaluation, at the end, so that every arm's best checkpoint has had the same steps.
     common = {"guide_epochs": 0, "fluency_epochs": 0, "evaluations": 1}
-    for name, settings in ARMS.items():
-        options = {"start_from": start, "settings": common | settings, "max_steps": args.steps}
+    for name in args.arms:
+        options = {"start_from": start, "settings": common | ARMS[name], "max_steps": args.steps}
         train(args.data, args.output / name, **options)
 
 
