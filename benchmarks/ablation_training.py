@@ -35,7 +35,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--steps", type=int, default=600)
-    parser.add_argument("--arms", nargs="*", choices=ARMS, default=ARMS, help="none: only the start")
+    parser.add_argument(
+        "--arms", nargs="*", choices=ARMS, default=ARMS, help="none: only the start"
+    )
     args = parser.parse_args()
     start = train(args.data, args.output / "start", settings={"epochs": 0})
     # One evaluation, at the end, so that every arm's best checkpoint has had the same steps.

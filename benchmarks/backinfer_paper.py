@@ -21,8 +21,7 @@ from restyle.pipelines.registration import TASK
 from restyle.pipelines.style_transfer import TextStyleTransferPipeline
 from restyle.training.recipes.backinfer_settings import PRESETS
 
-SHARED_STEPS, OWN_STEPS = 200, 80
-STRICT_PRETRAINING_STEPS = 1000
+SHARED_STEPS, OWN_STEPS = 220, 180
 SEEDS = {"initial-state": (0, 1, 2), "input-feed": (0,)}
 PAPER = PRESETS["paper"]
 # With these, the second phase goes on as the third would, but for eq. 8.
@@ -30,12 +29,6 @@ WITHOUT_EQ_8 = {
     "learning_rate": PAPER.learning_rate * PAPER.back_inference_rate_factor,
     "first_temperature": PAPER.last_temperature,
 }
-
-
-def fork(shared: Path) -> tuple[Path, int]:
-    """The model with which `restyle train` would leave the second phase, and its steps."""
-    best = max(records(shared), key=lambda record: record["dev"]["balance"])
-    return shared / f"points/{best['dev']['point']}", best["step"]
 
 
 class Benchmark:
@@ -49,9 +42,7 @@ class Benchmark:
         shared = run(f"{name}-shared", start, "training", SHARED_STEPS, seed, **settings)
         arms = [("", "training", WITHOUT_EQ_8), ("-inferring", "back-inference", {})]
         for ending, phase, changes in arms:
-            own = run(
-                name + ending, fork(shared)[0], phase, OWN_STEPS, 100 + seed, **settings | changes
-            )
+            own = run(name + ending, shared, phase, OWN_STEPS, 100 + seed, **settings | changes)
             self.report(start, shared, own)
 
     def rewritten(self, folder: Path, point: int) -> list[dict[str, Any]]:
@@ -74,8 +65,7 @@ class Benchmark:
     def report(self, start: Path, shared: Path, own: Path) -> None:
         if result_file(own.name).exists():
             return
-        before = fork(shared)[1]
-        points = self.curve(own, before)
+        points = self.curve(own, SHARED_STEPS)
         chosen = chosen_point(points)
         for point in {chosen, len(points) - 1}:
             save_edits(f"backinfer-{own.name}-{points[point]['step']}", self.rewritten(own, point))
@@ -83,7 +73,7 @@ class Benchmark:
         row = Row(
             name=own.name,
             pretraining=self.curve(start, -records(start)[-1]["step"], first=-1),
-            shared=[point for point in self.curve(shared, 0) if point["step"] <= before],
+            shared=self.curve(shared, 0),
             own=points,
             style_probe=self.scorer.probe(model)["PROBE"],
             **table_5(model, self.stages.train),
@@ -104,7 +94,7 @@ def main() -> None:
             benchmark.partners(f"{generator}-{seed}", start, seed, generator=generator)
     name, settings = "multi-decoder-0", {"generator": "multi-decoder"}
     shared = stages.run(f"{name}-shared", start, "training", SHARED_STEPS, **settings)
-    own = stages.run(name, fork(shared)[0], "training", OWN_STEPS, 100, **WITHOUT_EQ_8)
+    own = stages.run(name, shared, "training", OWN_STEPS, 100, **WITHOUT_EQ_8)
     benchmark.report(start, shared, own)
     start = stages.pretrained("strict-pretraining", STRICT_PRETRAINING_STEPS, strict=True)
     benchmark.partners("strict-0", start, 0, strict=True)

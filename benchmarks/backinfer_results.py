@@ -17,7 +17,8 @@ from restyle.metrics.panel import Panel
 from restyle.metrics.settings import Settings
 
 Point = dict[str, float]
-DEV_GOAL = 85
+DEV_GOAL = 87
+"""The guide's accuracy on dev: above the 85 that is wanted, as its own guide flatters a model."""
 PRINTED = {
     "initial-state": (87, 13.1),
     "initial-state-inferring": (89, 16.6),

@@ -8,6 +8,7 @@ Everything goes to FOLDER, with each step's output under logs/. A stopped run go
 import argparse
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -35,8 +36,8 @@ def experiments(folder: Path) -> list[Step]:
     rows = [
         Step("ablation_start", [training, yelp, ablation, "--arms"]),
         Step("rlm_outputs", [decoding, yelp]),
-        *(Step(a, [training, yelp, ablation, "--arms", a], ["ablation_start"]) for a in ARMS),
         Step("backinfer_paper", [HERE / "backinfer_paper.py", yelp, folder / "backinfer"]),
+        *(Step(a, [training, yelp, ablation, "--arms", a], ["ablation_start"]) for a in ARMS),
         Step("search_ablation", [HERE / "search_ablation.py", yelp, "--rows", "100"]),
         Step("ablation_outputs", [decoding, yelp, "--ablations", ablation], ARMS),
         Step("other_outputs", [HERE / "other_outputs.py", yelp, detox]),
@@ -59,9 +60,10 @@ def main() -> None:
     runner = Runner(args.folder / "logs", {"RESTYLE_RESULTS": str(results)})
     results.mkdir(exist_ok=True)
     shutil.copy(HERE / "results/published.jsonl", results)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     steps = experiments(args.folder)
     if not (runner.run(downloads(args.folder, args.mirror)) and runner.run(steps)):
-        sys.exit(1)
+        sys.exit("Stopped before the end. Give the same command to go on.")
     for name in PRINTING:
         print((runner.logs / f"{name}.out").read_text(), end="")
     processor = sum(runner.minutes(step.name) for step in steps)

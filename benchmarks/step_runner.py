@@ -42,7 +42,7 @@ class Runner:
     """Runs each step to its end once. Its output goes to NAME.out, and its messages to NAME.log."""
 
     def __init__(self, logs: Path, environment: Mapping[str, str]) -> None:
-        self.logs, self.failed = logs, threading.Event()
+        self.logs, self.failed, self.stopped = logs, threading.Event(), threading.Event()
         logs.mkdir(parents=True, exist_ok=True)
         threads = str(max(1, (os.cpu_count() or 1) // SIDE_BY_SIDE))
         self.environment = {"OMP_NUM_THREADS": threads, **os.environ, **environment}
@@ -64,7 +64,7 @@ class Runner:
                     clock.record(time.monotonic() - began)
             except KeyboardInterrupt:
                 self.failed.set()
-                raise
+                self.stopped.set()
         for future in futures.values():
             future.result()
         return not self.failed.is_set()
@@ -75,17 +75,19 @@ class Runner:
         done, log = self.logs / f"{step.name}.done", self.logs / f"{step.name}.log"
         if done.exists() or self.failed.is_set():
             return
-        print(f"Running {step.name}", file=sys.stderr)
+        sys.stderr.write(f"Running {step.name}\n")
         used = Seconds(self.logs / f"{step.name}.seconds")
         with (self.logs / f"{step.name}.out").open("w") as out, log.open("a") as errors:
             command = [sys.executable, *step.arguments]
             process = subprocess.Popen(command, stdout=out, stderr=errors, env=self.environment)
             while process.returncode is None:
+                if self.stopped.is_set():  # or the next attempt would run beside it
+                    process.kill()
                 used.record(sum(psutil.Process(process.pid).cpu_times()[:4]))
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(SECONDS_BETWEEN_RECORDS)
-        if process.returncode:
-            self.failed.set()
-            print(f"{step.name} failed: see {log}. Run this again to go on.", file=sys.stderr)
-        else:
+        if not process.returncode:
             done.touch()
+        elif not self.stopped.is_set():
+            self.failed.set()
+            sys.stderr.write(f"{step.name} failed: see {log}\n")

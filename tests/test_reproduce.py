@@ -1,6 +1,7 @@
 """The benchmarks behind docs/papers.md: their measures, and going on after a stop."""
 
 import importlib
+import time
 from pathlib import Path
 
 import numpy as np
@@ -18,16 +19,43 @@ def benchmark(monkeypatch):
 
 
 def test_a_failed_step_stops_the_run_and_only_what_is_left_runs_again(benchmark, tmp_path):
-    reproduce, trace = benchmark("reproduce"), tmp_path / "trace"
-    note = f"import time; time.sleep(0.2); open({str(trace)!r}, 'a').write('%s')"
+    module, trace = benchmark("step_runner"), tmp_path / "trace"
+    note = f"open({str(trace)!r}, 'a').write('%s')"
     fails_once = f"{note % 'b'}; assert open({str(trace)!r}).read() == 'abb'"
-    codes = {"a": note % "a", "b": fails_once, "c": note % "c"}
-    steps = [reproduce.Step(name, ["-c", code]) for name, code in codes.items()]
-    with pytest.raises(SystemExit):
-        reproduce.Runner(tmp_path).side_by_side(steps)
+    steps = [
+        module.Step("a", ["-c", f"import time; time.sleep(0.3); {note % 'a'}"]),
+        module.Step("b", ["-c", fails_once], after=["a"]),
+        module.Step("c", ["-c", note % "c"], after=["b"]),
+    ]
+    assert not module.Runner(tmp_path, {}).run(steps)
     assert trace.read_text() == "ab"
-    assert reproduce.Runner(tmp_path).side_by_side(steps) >= 4 * 0.2
+    assert module.Runner(tmp_path, {}).run(steps)
     assert trace.read_text() == "abbc"
+
+
+def test_an_interrupted_run_leaves_no_step_running(benchmark, tmp_path, monkeypatch):
+    module = benchmark("step_runner")
+
+    def interrupted(*_):
+        while not (tmp_path / "slow.seconds").exists():
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(module, "wait", interrupted)
+    monkeypatch.setattr(module, "SECONDS_BETWEEN_RECORDS", 0.05)
+    slow = module.Step("slow", ["-c", "import time; time.sleep(60); print('went on')"])
+    assert not module.Runner(tmp_path, {}).run([slow])
+    assert not (tmp_path / "slow.out").read_text()
+    assert not (tmp_path / "slow.done").exists()
+
+
+def test_the_time_of_all_attempts_adds_up(benchmark, tmp_path):
+    module = benchmark("step_runner")
+    for attempt in ([10, 30], [90]):
+        clock = module.Seconds(tmp_path / "clock.seconds")
+        for seconds in attempt:
+            clock.record(seconds)
+    assert module.Runner(tmp_path, {}).minutes("clock") == 2
 
 
 def test_a_stopped_phase_ends_as_an_unbroken_one(benchmark, toy_corpus, tmp_path, monkeypatch):
