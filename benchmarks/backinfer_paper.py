@@ -96,7 +96,7 @@ def main() -> None:
     shared = stages.run(f"{name}-shared", start, "training", SHARED_STEPS, **settings)
     own = stages.run(name, shared, "training", OWN_STEPS, 100, **WITHOUT_EQ_8)
     benchmark.report(start, shared, own)
-    start = stages.pretrained("strict-pretraining", STRICT_PRETRAINING_STEPS, strict=True)
+    start = stages.pretrained("strict-pretraining", strict=True)
     benchmark.partners("strict-0", start, 0, strict=True)
 
 
