@@ -23,12 +23,10 @@ from restyle.training.recipes.backinfer_settings import PRESETS
 
 SHARED_STEPS, OWN_STEPS = 220, 180
 SEEDS = {"initial-state": (0, 1, 2), "input-feed": (0,)}
-PAPER = PRESETS["paper"]
-# With these, the second phase goes on as the third would, but for eq. 8.
-WITHOUT_EQ_8 = {
-    "learning_rate": PAPER.learning_rate * PAPER.back_inference_rate_factor,
-    "first_temperature": PAPER.last_temperature,
-}
+# The preset stops sooner, before stock phrases take over. These go on to the paper's accuracy.
+WITH_EQ_8 = {"learning_rate": 1e-3, "back_inference_rate_factor": 1.0}
+# With these, the second phase goes on as the third does, but for eq. 8.
+WITHOUT_EQ_8 = WITH_EQ_8 | {"first_temperature": PRESETS["paper"].last_temperature}
 
 
 class Benchmark:
@@ -40,7 +38,7 @@ class Benchmark:
         """They share their first steps, and take the last ones with or without back inference."""
         run = self.stages.run
         shared = run(f"{name}-shared", start, "training", SHARED_STEPS, seed, **settings)
-        arms = [("", "training", WITHOUT_EQ_8), ("-inferring", "back-inference", {})]
+        arms = [("", "training", WITHOUT_EQ_8), ("-inferring", "back-inference", WITH_EQ_8)]
         for ending, phase, changes in arms:
             own = run(name + ending, shared, phase, OWN_STEPS, 100 + seed, **settings | changes)
             self.report(start, shared, own)

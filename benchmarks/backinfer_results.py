@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from restyle.metrics.settings import Settings
 Point = dict[str, float]
 DEV_GOAL = 87
 """The guide's accuracy on dev: above the 85 that is wanted, as its own guide flatters a model."""
+STOCK_USES = 20
 PRINTED = {
     "initial-state": (87, 13.1),
     "initial-state-inferring": (89, 16.6),
@@ -70,12 +72,18 @@ def chosen_point(points: Sequence[Point]) -> int:
 
 
 def stock_share(sources: Sequence[str], outputs: Sequence[str]) -> float:
-    """The percentage of outputs whose words are also those of a different input's output."""
-    keys = [[tuple(re.findall(r"\w+", text.lower())) for text in own] for own in (sources, outputs)]
-    inputs = defaultdict(set)
-    for source, output in zip(*keys, strict=True):
-        inputs[output].add(source)
-    return 100 * sum(len(inputs[output]) > 1 for output in keys[1]) / len(outputs)
+    """The percentage of outputs that gain a run of three words which `STOCK_USES` outputs gain.
+
+    Whole sentences would seldom match, as a rewrite has its input's length.
+    """
+    gained = [_triples(new) - _triples(old) for old, new in zip(sources, outputs, strict=True)]
+    uses = Counter(triple for own in gained for triple in own)
+    return 100 * fmean(any(uses[triple] >= STOCK_USES for triple in own) for own in gained)
+
+
+def _triples(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.lower())
+    return set(zip(words, words[1:], words[2:], strict=False))
 
 
 class Judge:

@@ -90,10 +90,16 @@ def test_the_point_is_chosen_on_dev_scores_alone(benchmark):
     assert (results.chosen_point(points), results.chosen_point(points[:2])) == (2, 1)
 
 
-def test_a_stock_sentence_is_one_that_different_inputs_get(benchmark):
-    sources = ["cold soup .", "rude staff !", "bad tea .", "Bad tea!"]
-    outputs = ["great food .", "great food !", "good tea .", "Good tea!"]
-    assert benchmark("backinfer_results").stock_share(sources, outputs) == 50
+def test_a_stock_phrase_is_one_that_many_rewrites_gain(benchmark):
+    results = benchmark("backinfer_results")
+    uses = results.STOCK_USES
+    stock = [(f"dish {n} was cold .", f"Love this place, {n}!") for n in range(uses)]
+    kept = [
+        (f"this place {n} is so very bad", f"this place {n} is so very good{n}")
+        for n in range(uses)
+    ]
+    assert results.stock_share(*zip(*stock, *kept, strict=True)) == 50
+    assert results.stock_share(*zip(*stock[1:], *kept, strict=True)) == 0
 
 
 def test_the_paired_test_counts_only_the_rows_that_differ(benchmark):
