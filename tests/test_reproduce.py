@@ -62,7 +62,7 @@ def test_a_stopped_phase_ends_as_an_unbroken_one(benchmark, toy_corpus, tmp_path
     module = benchmark("backinfer_stages")
     stages = module.Stages(toy_corpus, tmp_path)
     start = stages.pretrained("start", 4, min_steps=4, **toy.SMALL_BACKINFER)
-    unbroken = stages.run("unbroken", start, "back-inference", 8)
+    unbroken = stages.run("unbroken", start, "back-inference", 8, evaluations=4)
     step, taken = StageLoop._step, []
 
     def stopping(loop, done):
@@ -73,9 +73,11 @@ def test_a_stopped_phase_ends_as_an_unbroken_one(benchmark, toy_corpus, tmp_path
 
     monkeypatch.setattr(StageLoop, "_step", stopping)
     with pytest.raises(KeyboardInterrupt):
-        stages.run("broken", start, "back-inference", 8)
+        stages.run("broken", start, "back-inference", 8, evaluations=4)
     for _ in range(2):
-        broken = module.Stages(toy_corpus, tmp_path).run("broken", start, "back-inference", 8)
+        broken = module.Stages(toy_corpus, tmp_path).run(
+            "broken", start, "back-inference", 8, evaluations=4
+        )
     assert taken == [0, 1, 2, 3, 4, 5, 4, 5, 6, 7]
     assert [record["dev"]["point"] for record in module.records(broken)] == [0, 1, 2, 3]
     ends = module.model_at(broken).state_dict(), module.model_at(unbroken, 3).state_dict()
