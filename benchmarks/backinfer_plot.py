@@ -6,10 +6,9 @@ python benchmarks/backinfer_plot.py docs/back-inference.png
 import argparse
 from pathlib import Path
 
-from backinfer_results import PRINTED, Point, saved_rows
+from backinfer_results import KINDS, PRINTED, Point, saved_rows
 from matplotlib.figure import Figure
 
-PANELS = {"initial-state": "LM", "input-feed": "Label input feed", "strict": "LM, strict form"}
 ARMS = [("", "C0", "without back inference"), ("-inferring", "C1", "with back inference")]
 
 
@@ -21,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     file, rows = parser.parse_args().file, saved_rows()
-    kinds = [kind for kind in PANELS if kind in rows]
+    kinds = [kind for kind in KINDS if f"{kind}-inferring" in rows]
     figure = Figure(figsize=(4 * len(kinds), 4.4), layout="constrained")
     panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
     lines = {}
@@ -33,9 +32,9 @@ def main() -> None:
             for row in rows.get(kind + ending, ()):
                 points = coordinates(row.shared[-1:] + row.own)
                 (lines[label],) = axes.plot(*points, ".-", color=colour, linewidth=1)
-            accuracy, bleu = PRINTED[(kind if kind in PRINTED else "initial-state") + ending]
+            accuracy, bleu = PRINTED[kind + ending]
             (lines[f"printed, {label}"],) = axes.plot(bleu, accuracy, "*", color=colour, ms=13)
-        axes.set(title=PANELS[kind], xlabel="R-BLEU")
+        axes.set(title=KINDS[kind], xlabel="R-BLEU")
     panels[0].set(ylabel="Plain ACC")
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(file, dpi=100, metadata={"Software": None})

@@ -21,6 +21,12 @@ Point = dict[str, float]
 DEV_GOAL = 87
 """The guide's accuracy on dev: above the 85 that is wanted, as its own guide flatters a model."""
 STOCK_USES = 20
+KINDS = {
+    "initial-state": "LM",
+    "input-feed": "Input feed",
+    "multi-decoder": "Multi-decoder",
+    "strict": "LM, strict form",
+}
 PRINTED = {
     "initial-state": (87, 13.1),
     "initial-state-inferring": (89, 16.6),
@@ -29,6 +35,7 @@ PRINTED = {
     "multi-decoder": (97, 2.3),
 }
 """The accuracy and BLEU of the paper's table 1."""
+PRINTED |= {f"strict{end}": PRINTED[f"initial-state{end}"] for end in ("", "-inferring")}
 
 
 class Row(NamedTuple):
@@ -49,6 +56,11 @@ class Row(NamedTuple):
 
     def outputs_at(self, point: int) -> str:
         return f"backinfer-{self.name}-{self.own[point]['step']}"
+
+
+def label(kind: str) -> str:
+    plain = kind.removesuffix("-inferring")
+    return KINDS[plain] + ", with back inference" * (plain != kind)
 
 
 def result_file(name: str) -> Path:

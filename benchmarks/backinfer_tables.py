@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from backinfer_results import PRINTED, Judge, Row, chosen_point, saved_rows, stock_share
+from backinfer_results import PRINTED, Judge, Row, chosen_point, label, saved_rows, stock_share
 from saved_outputs import load_outputs, read_rows
 from scipy.stats import binomtest
 
@@ -53,8 +53,9 @@ class BackInferTables:
             records = self.score(*(row.outputs_at(point) for row, point in points))
             means = [f"{fmean(r[c] for r in records):.1f}" for c in COLUMNS]
             steps = ", ".join(str(row.own[point]["step"]) for row, point in points)
-            lines.append([kind, steps, *means, ", ".join(map(str, PRINTED.get(kind, ())))])
-        return "Table 1, at the points chosen on dev", ["Row", "Steps", *COLUMNS, "Printed"], lines
+            lines.append([label(kind), steps, *means, ", ".join(map(str, PRINTED[kind]))])
+        header = ["Row", "Each seed's steps", *COLUMNS, "Printed ACC, BLEU"]
+        return "Table 1, at the points chosen on dev", header, lines
 
     def equal_steps(self) -> Table:
         lines = []
@@ -67,7 +68,8 @@ class BackInferTables:
                 )
                 p_value = mcnemar(*(self.judge.hits(self.texts(name)) for name in names))
                 p_values = _p(p_value), _p(new["p_values"]["R-BLEU"])
-                lines.append([plain.name, accuracy, p_values[0], bleu, p_values[1], stock])
+                partners = f"{label(kind)}, seed {plain.name.rpartition('-')[2]}"
+                lines.append([partners, accuracy, p_values[0], bleu, p_values[1], stock])
         header = ["Partners", "Plain ACC", "p", "R-BLEU", "p", "Stock"]
         return "Without and with back inference, after equal steps", header, lines
 
@@ -78,5 +80,5 @@ class BackInferTables:
         lines = []
         for kind, rows in self.rows.items():
             own = mean(rows, "discriminator") if kind.endswith("inferring") else ""
-            lines.append([kind, own, mean(rows, "post_fit"), mean(rows, "style_probe")])
+            lines.append([label(kind), own, mean(rows, "post_fit"), mean(rows, "style_probe")])
         return "Table 5", ["Row", "Discriminator", "Post-fit", "Style probe"], lines

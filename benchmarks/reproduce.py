@@ -47,7 +47,8 @@ def experiments(folder: Path) -> list[Step]:
         *rows,
         Step("tables", [HERE / "tables.py", yelp], names),
         Step("detox_table", [HERE / "tables.py", detox, "--only", "detox"], names),
-        Step("plot", [HERE / "backinfer_plot.py", folder / "back-inference.png"], names),
+        Step("strength_plot", [HERE / "strength_plot.py", yelp, folder / "strength.png"], names),
+        Step("backinfer_plot", [HERE / "backinfer_plot.py", folder / "back-inference.png"], names),
     ]
 
 

@@ -1,6 +1,6 @@
-"""Draw docs/strength.png: style against content kept, as `strength` varies.
+"""Draw style against content kept, as `strength` varies.
 
-python benchmarks/strength_plot.py DATA/yelp
+python benchmarks/strength_plot.py DATA/yelp docs/strength.png
 """
 
 import argparse
@@ -27,7 +27,9 @@ LEAST_ACC, LEAST_BLEU = 50, 30
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("file", type=Path)
+    args = parser.parse_args()
+    data = args.data
     outputs = {name: load_outputs(data, name)[0] for name in [*STRENGTHS.values(), "fast"]}
     examples = [Example(**row) for row in read_rows(data, "test")]
     *curve, fast, _ = Scorer(data, fast=True).score(examples, outputs).records
@@ -51,7 +53,7 @@ def main() -> None:
         xlabel="Content kept (S-BLEU)", ylabel="Right style (ACC)", xlim=(LEAST_BLEU - 2, None)
     )
     axes.legend(loc="lower left")
-    figure.savefig(Path(__file__).parent.parent / "docs/strength.png", dpi=110)
+    figure.savefig(args.file, dpi=110)
 
 
 if __name__ == "__main__":
