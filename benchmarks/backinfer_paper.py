@@ -21,9 +21,9 @@ from restyle.pipelines.registration import TASK
 from restyle.pipelines.style_transfer import TextStyleTransferPipeline
 from restyle.training.recipes.backinfer_settings import PRESETS
 
-SHARED_STEPS, OWN_STEPS = 220, 180
-SEEDS = {"initial-state": (0, 1, 2), "input-feed": (0,)}
-# The preset stops sooner, before stock phrases take over. These go on to the paper's accuracy.
+SEEDS = (0, 1, 2)
+SHARED_STEPS, SHARED_STEPS_WITH_CONTRAST, OWN_STEPS = 220, 150, 180
+PRINTED_EQ_4 = {"language_model_contrast": 0.0}
 WITH_EQ_8 = {"learning_rate": 1e-3, "back_inference_rate_factor": 1.0}
 # With these, the second phase goes on as the third does, but for eq. 8.
 WITHOUT_EQ_8 = WITH_EQ_8 | {"first_temperature": PRESETS["paper"].last_temperature}
@@ -34,10 +34,10 @@ class Benchmark:
         self.stages, self.judge = Stages(data, folder), Judge(data)
         self.scorer, self.rows = Scorer(data, fast=True), read_rows(data, "test")
 
-    def partners(self, name: str, start: Path, seed: int, **settings: Any) -> None:
-        """They share their first steps, and take the last ones with or without back inference."""
+    def partners(self, name: str, start: Path, steps: int, seed: int, **settings: Any) -> None:
+        """They share their first `steps`, and take the last ones with or without back inference."""
         run = self.stages.run
-        shared = run(f"{name}-shared", start, "training", SHARED_STEPS, seed, **settings)
+        shared = run(f"{name}-shared", start, "training", steps, seed, **settings)
         arms = [("", "training", WITHOUT_EQ_8), ("-inferring", "back-inference", WITH_EQ_8)]
         for ending, phase, changes in arms:
             own = run(name + ending, shared, phase, OWN_STEPS, 100 + seed, **settings | changes)
@@ -63,7 +63,7 @@ class Benchmark:
     def report(self, start: Path, shared: Path, own: Path) -> None:
         if result_file(own.name).exists():
             return
-        points = self.curve(own, SHARED_STEPS)
+        points = self.curve(own, records(shared)[-1]["step"])
         chosen = chosen_point(points)
         for point in {chosen, len(points) - 1}:
             save_edits(f"backinfer-{own.name}-{points[point]['step']}", self.rewritten(own, point))
@@ -87,15 +87,17 @@ def main() -> None:
     benchmark = Benchmark(args.data, args.folder)
     stages = benchmark.stages
     start = stages.pretrained("pretraining")
-    for generator, seeds in SEEDS.items():
-        for seed in seeds:
-            benchmark.partners(f"{generator}-{seed}", start, seed, generator=generator)
-    name, settings = "multi-decoder-0", {"generator": "multi-decoder"}
+    for seed in SEEDS:
+        benchmark.partners(f"initial-state-{seed}", start, SHARED_STEPS, seed, **PRINTED_EQ_4)
+        benchmark.partners(f"contrast-{seed}", start, SHARED_STEPS_WITH_CONTRAST, seed)
+    settings = PRINTED_EQ_4 | {"generator": "input-feed"}
+    benchmark.partners("input-feed-0", start, SHARED_STEPS, 0, **settings)
+    name, settings = "multi-decoder-0", PRINTED_EQ_4 | {"generator": "multi-decoder"}
     shared = stages.run(f"{name}-shared", start, "training", SHARED_STEPS, **settings)
     own = stages.run(name, shared, "training", OWN_STEPS, 100, **WITHOUT_EQ_8)
     benchmark.report(start, shared, own)
     start = stages.pretrained("strict-pretraining", strict=True)
-    benchmark.partners("strict-0", start, 0, strict=True)
+    benchmark.partners("strict-0", start, SHARED_STEPS, 0, strict=True)
 
 
 if __name__ == "__main__":

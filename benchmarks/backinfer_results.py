@@ -22,6 +22,7 @@ DEV_GOAL = 87
 """The guide's accuracy on dev: above the 85 that is wanted, as its own guide flatters a model."""
 STOCK_USES = 20
 KINDS = {
+    "contrast": "LM with contrast",
     "initial-state": "LM",
     "input-feed": "Input feed",
     "multi-decoder": "Multi-decoder",
@@ -35,7 +36,11 @@ PRINTED = {
     "multi-decoder": (97, 2.3),
 }
 """The accuracy and BLEU of the paper's table 1."""
-PRINTED |= {f"strict{end}": PRINTED[f"initial-state{end}"] for end in ("", "-inferring")}
+PRINTED |= {
+    form + end: PRINTED["initial-state" + end]
+    for form in ("contrast", "strict")
+    for end in ("", "-inferring")
+}
 
 
 class Row(NamedTuple):

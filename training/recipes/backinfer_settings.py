@@ -34,12 +34,12 @@ class BackInferSettings:
 _PAPER = BackInferSettings(
     guide_epochs=0.5,
     pretraining_epochs=1.5,
-    training_epochs=0.085,
+    training_epochs=0.06,
     back_inference_epochs=0.04,
     min_steps=100,
     evaluations=6,
     learning_rate=2e-3,
-    back_inference_rate_factor=0.2,
+    back_inference_rate_factor=0.5,
     style_rate_factor=20.0,
     first_temperature=1.5,
     last_temperature=0.7,
@@ -55,7 +55,7 @@ _PAPER = BackInferSettings(
         "language_model_size": 160,
         "language_model_weight": 1.0,
         "adversarial_weight": 1.0,
-        "language_model_contrast": 0.0,
+        "language_model_contrast": 0.2,
         "guide_weight": 0.0,
         "back_translation_weight": 0.0,
         "strict_samples": True,
@@ -66,5 +66,6 @@ STRICT = replace(
     _PAPER,
     word_dropout=0.0,
     config=_PAPER.config
-    | {"content": "first-state", "hidden_size": 500, "label_size": 200, "layer_dropout": 0.5},
+    | {"content": "first-state", "hidden_size": 500, "label_size": 200, "layer_dropout": 0.5}
+    | {"language_model_contrast": 0.0},
 )
