@@ -23,7 +23,8 @@ from restyle.training.recipes.backinfer_settings import PRESETS
 
 SEEDS = (0, 1, 2)
 SHARED_STEPS, SHARED_STEPS_WITH_CONTRAST, OWN_STEPS = 220, 150, 180
-PRINTED_EQ_4, CONTRAST = {"language_model_contrast": 0.0}, {"language_model_contrast": 0.2}
+PRINTED_EQ_4 = {"language_model_contrast": 0.0}
+CONTRAST = {"language_model_contrast": PRESETS["paper"].config["language_model_contrast"]}
 WITH_EQ_8 = {"learning_rate": 1e-3, "back_inference_rate_factor": 1.0}
 # With these, the second phase goes on as the third does, but for eq. 8.
 WITHOUT_EQ_8 = WITH_EQ_8 | {"first_temperature": PRESETS["paper"].last_temperature}

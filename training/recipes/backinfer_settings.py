@@ -66,6 +66,11 @@ STRICT = replace(
     _PAPER,
     word_dropout=0.0,
     config=_PAPER.config
-    | {"content": "first-state", "hidden_size": 500, "label_size": 200, "layer_dropout": 0.5}
-    | {"language_model_contrast": 0.0},
+    | {
+        "content": "first-state",
+        "hidden_size": 500,
+        "label_size": 200,
+        "layer_dropout": 0.5,
+        "language_model_contrast": 0.0,
+    },
 )
